@@ -1,2 +1,16 @@
-//! x
-fn main() {}
+//! End-to-end tests: compiled guests, real SQLite and the real binary.
+
+// A helper that is not itself a `#[test]` may fail its test too.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod api;
+mod authors;
+mod cli;
+mod containment;
+mod control_flow;
+mod journal;
+mod kits;
+mod mcp;
+mod planner;
+mod plugins;
+mod support;

@@ -1,1 +1,22 @@
-//! x
+//! Reads plans as models and people write them, and checks every reference before anything runs.
+//!
+//! This crate does no I/O. A [`Catalog`] lists the actions that exist; [`Catalog::check`] turns a
+//! plan's text into an [`ActionList`], or into every [`Diagnostic`] that stands in its way.
+
+mod action;
+mod action_list;
+mod catalog;
+mod diagnostic;
+#[doc(hidden)]
+pub mod ir;
+mod schema;
+mod source;
+mod value;
+
+pub use action::{ActionDef, Effect, Port};
+pub use action_list::ActionList;
+pub use catalog::{Catalog, CatalogEntry, CatalogError, CheckOptions};
+pub use diagnostic::{Diagnostic, Rejected, Severity};
+pub use schema::{Schema, SchemaError};
+pub use source::Source;
+pub use value::{Object, Value};

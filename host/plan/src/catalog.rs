@@ -1,0 +1,91 @@
+//! The actions that a plan may call.
+
+use std::sync::Arc;
+
+use crate::{ActionDef, ActionList, Rejected, Source};
+
+/// The actions that a plan may call.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    entries: Vec<CatalogEntry>,
+}
+
+/// An action, and what a host knows about it beyond its declaration.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CatalogEntry {
+    /// The declaration.
+    pub def: Arc<ActionDef>,
+    /// A plan that calls it gets `disabled-action`.
+    pub disabled: bool,
+    /// Grants that it needs and lacks, each as the flag that would give it: `missing-grant`.
+    pub missing_grants: Vec<String>,
+}
+
+impl CatalogEntry {
+    /// An enabled action that lacks nothing.
+    pub fn new(def: impl Into<Arc<ActionDef>>) -> Self {
+        Self { def: def.into(), disabled: false, missing_grants: Vec::new() }
+    }
+}
+
+/// How strict the checker is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// Lets `steps.ID` stand for an output, with a warning.
+    pub allow_implicit_outputs: bool,
+    /// Rejects a plan that has warnings.
+    pub deny_warnings: bool,
+}
+
+/// Why a catalog file could not be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CatalogError(String);
+
+impl FromIterator<CatalogEntry> for Catalog {
+    fn from_iter<I: IntoIterator<Item = CatalogEntry>>(entries: I) -> Self {
+        Self { entries: entries.into_iter().collect() }
+    }
+}
+
+impl Catalog {
+    /// Reads an MCP `tools/list` result, a bare array of tools, or OpenAI or Anthropic tool definitions.
+    pub fn from_json(_bytes: impl AsRef<[u8]>) -> Result<Self, CatalogError> {
+        todo!()
+    }
+
+    /// The catalog as an MCP `tools/list` result, which [`from_json`](Self::from_json) reads back whole.
+    pub fn to_json(&self) -> serde_json::Value {
+        todo!()
+    }
+
+    /// Every action, in the order given.
+    pub fn entries(&self) -> impl Iterator<Item = &CatalogEntry> {
+        self.entries.iter()
+    }
+
+    /// The action with exactly this name.
+    pub fn get(&self, name: &str) -> Option<&CatalogEntry> {
+        self.entries.iter().find(|entry| &*entry.def.name == name)
+    }
+
+    /// Each action with a name for model APIs, which refuse dots: unique, matching
+    /// `[A-Za-z0-9_-]{1,64}`, and never `run_plan`, `check_plan` or `list_actions`.
+    /// Plans may use these names too, without a warning.
+    pub fn tool_names(&self) -> impl Iterator<Item = (&str, &CatalogEntry)> {
+        self.entries.iter().map(|entry| (&*entry.def.name, entry))
+    }
+
+    /// Checks a plan with the default options.
+    pub fn check(&self, plan: impl Into<Source>) -> Result<ActionList, Rejected> {
+        self.check_with(plan, CheckOptions::default())
+    }
+
+    /// Checks a plan, and reports all of its faults in one pass.
+    pub fn check_with(&self, _plan: impl Into<Source>, _options: CheckOptions) -> Result<ActionList, Rejected> {
+        todo!()
+    }
+}
