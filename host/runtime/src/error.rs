@@ -1,0 +1,39 @@
+//! Why a host could not be set up or changed.
+
+use planhost_plan::Rejected;
+
+/// Why a host could not be set up or changed. What goes wrong in a run is in its [`Report`](crate::Report).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A plugin could not be loaded.
+    #[error("plugin {plugin}: {cause}")]
+    #[non_exhaustive]
+    Plugin {
+        /// Its file, or else its name.
+        plugin: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A grant, a limit or a native action's declaration cannot be used.
+    #[error("{0}")]
+    Config(String),
+    /// Two actions or two plugins have this name.
+    #[error("{0} is registered twice")]
+    Duplicate(String),
+    /// No action or plugin has this name.
+    #[error("nothing named `{0}` is registered")]
+    Unknown(String),
+    /// A task's plan does not pass the checker, or would not after the change.
+    #[error("task `{task}` does not pass the checker:\n{rejected}")]
+    #[non_exhaustive]
+    Task {
+        /// The task's name.
+        task: String,
+        /// Its faults.
+        rejected: Rejected,
+    },
+    /// These tasks call each other in a circle.
+    #[error("tasks call each other in a circle: {}", .0.join(" -> "))]
+    Cycle(Vec<String>),
+}

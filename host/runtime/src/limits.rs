@@ -1,0 +1,117 @@
+//! How much a call and a run may use.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+macro_rules! limits {
+    ($($(#[doc = $doc:literal])+ $key:ident = $default:expr;)*) => {
+        /// How much a call and a run may use. What is not set keeps the host's value, or else the default.
+        ///
+        /// It deserializes from the keys of the config file's `[limits]` table.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Limits {
+            $(#[serde(skip_serializing_if = "Option::is_none")] $key: Option<u64>,)*
+        }
+
+        /// Every limit, with the defaults filled in.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) struct Quotas {
+            $(pub $key: u64,)*
+        }
+
+        impl Limits {
+            $(
+                $(#[doc = $doc])+
+                #[must_use]
+                pub fn $key(self, $key: u64) -> Self {
+                    Self { $key: Some($key), ..self }
+                }
+            )*
+
+            /// These limits, and `base` for those that are not set.
+            pub(crate) fn or(self, base: Self) -> Self {
+                Self { $($key: self.$key.or(base.$key),)* }
+            }
+
+            /// The lower of the two where both are set, else the one that is.
+            pub(crate) fn within(self, cap: Self) -> Self {
+                Self { $($key: self.$key.into_iter().chain(cap.$key).min(),)* }
+            }
+
+            pub(crate) fn quotas(self) -> Quotas {
+                Quotas { $($key: self.$key.unwrap_or($default),)* }
+            }
+        }
+    };
+}
+
+limits! {
+    /// Fuel for one call, about one unit per instruction. Default 10^10. Waiting burns none.
+    fuel = 10_000_000_000;
+    /// Time for one call, computing or blocked. Default 30 s. Waiting for a slot or an approval is free.
+    timeout_ms = 30_000;
+    /// All memories and tables of one instance, and the size of one call's inputs. Default 256 MiB.
+    memory_mb = 256;
+    /// The outputs of one call. Default 64 MiB.
+    output_mb = 64;
+    /// The logs of one call, with what it prints. Default 1 MiB.
+    log_mb = 1;
+    /// What one call writes to files. Default 1 GiB.
+    write_mb = 1024;
+    /// Files, streams and requests that one call holds open. Default 1,024.
+    handles = 1024;
+    /// Time for a run's steps, and as much again for its `finally`. Default one hour.
+    run_timeout_ms = 3_600_000;
+    /// Calls in a run, with retries and tasks, and as many again in its `finally`. Default 10^6.
+    calls = 1_000_000;
+    /// Results that a run holds at one time. Default 2 GiB.
+    results_mb = 2048;
+    /// Cleanup hooks that a run has pending. Default 10^5.
+    tokens = 100_000;
+    /// Calls in flight, over all runs of the host or scope. Default 64.
+    concurrency = 64;
+}
+
+impl Limits {
+    /// Refuses limits under which nothing could run.
+    pub(crate) fn validate(self) -> Result<(), Error> {
+        match self.concurrency {
+            Some(1..=4096) | None => Ok(()),
+            Some(other) => Err(Error::Config(format!("`concurrency` must be from 1 to 4096, not {other}"))),
+        }
+    }
+
+    /// Refuses limits that one plugin or action cannot have, since they bound a run or the host.
+    pub(crate) fn validate_per_call(self, owner: &str) -> Result<(), Error> {
+        let Self { run_timeout_ms, calls, results_mb, tokens, concurrency, .. } = self;
+        let keys = ["run_timeout_ms", "calls", "results_mb", "tokens", "concurrency"];
+        match keys.iter().zip([run_timeout_ms, calls, results_mb, tokens, concurrency]).find(|(_, set)| set.is_some()) {
+            Some((key, _)) => Err(Error::Config(format!("`{owner}`: `{key}` is not a limit per call; set it for the host"))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Quotas {
+    pub fn timeout(&self) -> Duration {
+        bounded_millis(self.timeout_ms)
+    }
+
+    pub fn run_timeout(&self) -> Duration {
+        bounded_millis(self.run_timeout_ms)
+    }
+}
+
+/// At most some thirty years, so that adding it to an `Instant` cannot overflow.
+fn bounded_millis(ms: u64) -> Duration {
+    Duration::from_millis(ms.min(1_000_000_000_000))
+}
+
+/// MiB as bytes.
+pub(crate) fn mib(count: u64) -> u64 {
+    count.saturating_mul(1 << 20)
+}
