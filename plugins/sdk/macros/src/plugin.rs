@@ -1,0 +1,158 @@
+//! A module marked `#[plugin]`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::{Error, Item, ItemFn, ItemMod, LitStr};
+
+use crate::action::{Action, require_plain};
+use crate::port::Port;
+use crate::syntax::{description, success, take};
+
+const CAPABILITIES: [&str; 4] = ["read_dir", "write_dir", "http", "env"];
+const NEEDS_MODULE: &str = "`#[plugin]` goes on a module with a body: `mod name { … }`";
+
+#[derive(Default)]
+struct Arguments {
+    name: Option<String>,
+    /// Kinds and targets.
+    capabilities: Vec<(String, String)>,
+}
+
+impl Arguments {
+    fn parse(tokens: TokenStream) -> syn::Result<Self> {
+        let mut arguments = Self::default();
+        let parser = syn::meta::parser(|meta| {
+            let key = meta.path.require_ident()?.to_string();
+            if key != "name" && !CAPABILITIES.contains(&key.as_str()) {
+                return Err(meta.error("expected `name`, `read_dir`, `write_dir`, `http` or `env`"));
+            }
+            let value = meta.value()?.parse::<LitStr>()?.value();
+            match key.as_str() {
+                "name" => arguments.name = Some(value),
+                kind => arguments.capabilities.push((kind.replace('_', "-"), value)),
+            }
+            Ok(())
+        });
+        parser.parse2(tokens)?;
+        Ok(arguments)
+    }
+}
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let arguments = Arguments::parse(arguments)?;
+    let mut module = match syn::parse2(item)? {
+        Item::Mod(module) => module,
+        other => return Err(Error::new_spanned(other, NEEDS_MODULE)),
+    };
+    let ItemMod { ident, attrs, content: Some((_, items)), .. } = &mut module else {
+        return Err(Error::new_spanned(module, NEEDS_MODULE));
+    };
+    let [action, inputs, token] =
+        ["action", "inputs", "token"].map(|name| Ident::new(name, Span::mixed_site()));
+
+    let (mut actions, mut hook) = (Vec::new(), None);
+    for item in items.iter_mut() {
+        let Item::Fn(function) = item else { continue };
+        if let Some(marker) = take(&mut function.attrs, "action")? {
+            actions.push(Action::new(&marker, function, &inputs)?);
+        } else if let Some(marker) = take(&mut function.attrs, "cleanup")?
+            && hook.replace(call_hook(function, &token)?).is_some()
+        {
+            return Err(Error::new_spanned(
+                marker,
+                "a plugin has one `#[cleanup]` function: make its token an enum",
+            ));
+        }
+    }
+    if actions.is_empty() {
+        return Err(Error::new_spanned(
+            ident,
+            "a plugin needs a function marked `#[action(pure)]`, `read` or `write`",
+        ));
+    }
+
+    let uses_files = arguments.capabilities.iter().any(|(kind, _)| kind.ends_with("-dir"));
+    let enter = uses_files.then(|| quote!(::planhost_sdk::glue::enter_run_directory();));
+    let arms = actions.iter().map(|Action { name, pure, call, .. }| {
+        let enter = enter.as_ref().filter(|_| !pure);
+        quote!(#name => { #enter #call })
+    });
+    let hook = hook
+        .unwrap_or_else(|| quote!(::core::result::Result::Err(::planhost_sdk::glue::no_cleanup())));
+    let name = arguments.name.clone().unwrap_or_else(|| ident.unraw().to_string());
+    let manifest = manifest(&name, &description(attrs), &actions, &arguments);
+
+    // An unnamed constant, so that none of these names meets one of the author's.
+    items.push(Item::Verbatim(quote! {
+        #[allow(dead_code, unsafe_code, unused_mut, unused_variables, clippy::all, clippy::pedantic)]
+        const _: () = {
+            use ::core::result::Result as __Result;
+            use ::planhost_sdk::glue as __glue;
+            use ::std::string::String as __String;
+
+            struct __Plugin;
+
+            impl __glue::Guest for __Plugin {
+                fn describe() -> __glue::Manifest {
+                    #manifest
+                }
+
+                fn invoke(#action: __String, mut #inputs: __glue::Values) -> __Result<__glue::Values, __glue::Failure> {
+                    let mut run = || -> ::planhost_sdk::Result<__glue::Values> {
+                        match #action.as_str() {
+                            #(#arms)*
+                            _ => __Result::Err(__glue::unknown_action(&#action)),
+                        }
+                    };
+                    run().map_err(::core::convert::Into::into)
+                }
+
+                fn cleanup(#token: __String) -> __Result<(), __glue::Failure> {
+                    #enter
+                    let run = || -> ::planhost_sdk::Result<()> { #hook };
+                    run().map_err(::core::convert::Into::into)
+                }
+            }
+
+            // Native linkers refuse the exports' names, and a plugin's unit tests are native.
+            #[cfg(target_family = "wasm")]
+            ::planhost_sdk::bindings::export!(__Plugin);
+        };
+    }));
+    Ok(quote!(#module))
+}
+
+fn manifest(
+    name: &str,
+    description: &str,
+    actions: &[Action],
+    arguments: &Arguments,
+) -> TokenStream {
+    let actions = actions.iter().map(|action| &action.entry);
+    let capabilities = (arguments.capabilities.iter())
+        .map(|(kind, target)| quote!(::planhost_sdk::glue::Capability { kind: #kind.into(), target: #target.into() }));
+    quote!(::planhost_sdk::glue::Manifest {
+        name: #name.into(),
+        version: ::core::env!("CARGO_PKG_VERSION").into(),
+        description: #description.into(),
+        actions: ::std::vec![#(#actions),*],
+        capabilities: ::std::vec![#(#capabilities),*],
+        annotations: ::std::vec::Vec::new(),
+    })
+}
+
+fn call_hook(function: &mut ItemFn, token: &Ident) -> syn::Result<TokenStream> {
+    let signature = &mut function.sig;
+    require_plain(signature)?;
+    if signature.inputs.len() != 1 {
+        return Err(Error::new_spanned(
+            signature,
+            "a `#[cleanup]` function takes one parameter: the token",
+        ));
+    }
+    let argument = Port::parameter(&mut signature.inputs[0])?.read_token(token);
+    let (ident, (_, try_operator)) = (&signature.ident, success(&signature.output));
+    Ok(quote!(::core::result::Result::Ok(self::#ident(#argument)#try_operator)))
+}
