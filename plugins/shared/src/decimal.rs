@@ -1,0 +1,115 @@
+//! Arithmetic on numbers as they are written, so that 0.1 + 0.2 is 0.3.
+//!
+//! Decimal libraries stop near 1e±28; this covers every JSON number, to more digits than a float holds.
+
+use planhost_sdk::{Error, Number, Result, serde_json};
+
+/// Below this, the digits have room to be multiplied by ten and added.
+const ROOM: u128 = 10u128.pow(36);
+
+/// `digits` × 10^`exponent`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Decimal {
+    digits: i128,
+    exponent: i32,
+}
+
+impl Decimal {
+    /// Reads text such as `-12.5e3`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let digits: i128 = [whole, fraction].concat().parse().ok()?;
+        let exponent = i32::from(exponent.parse::<i16>().ok()?)
+            - i32::from(i16::try_from(fraction.len()).ok()?);
+        (digits.unsigned_abs() < ROOM).then_some(Self { digits, exponent })
+    }
+
+    pub fn of(number: &Number) -> Self {
+        // A JSON number prints with at most twenty digits.
+        Self::parse(&number.to_string()).unwrap_or_default()
+    }
+
+    pub fn negated(self) -> Self {
+        Self { digits: -self.digits, ..self }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        let (mut coarse, mut fine) =
+            if self.exponent >= other.exponent { (self, other) } else { (other, self) };
+        while coarse.exponent > fine.exponent && coarse.has_room() {
+            coarse = coarse.finer();
+        }
+        while coarse.exponent > fine.exponent {
+            fine = fine.coarser();
+        }
+        let sum = Self { digits: coarse.digits + fine.digits, ..coarse };
+        if sum.has_room() { sum } else { sum.coarser() }
+    }
+
+    pub fn times(self, other: Self) -> Self {
+        match self.digits.checked_mul(other.digits) {
+            Some(digits) => Self { digits, exponent: self.exponent + other.exponent },
+            None => self.coarser().times(other.coarser()),
+        }
+    }
+
+    /// `None` if `divisor` is zero.
+    pub fn divided_by(mut self, divisor: Self) -> Option<Self> {
+        while self.digits != 0 && self.has_room() {
+            self = self.finer();
+        }
+        Some(Self {
+            digits: self.digits.checked_div(divisor.digits)?,
+            exponent: self.exponent - divisor.exponent,
+        })
+    }
+
+    /// An integer if it is whole and fits 64 bits, else the nearest float.
+    ///
+    /// With `exact`, which is for results from integers alone, a larger integer is an error and is not rounded.
+    pub fn to_number(mut self, exact: bool) -> Result<Number> {
+        while self.exponent < 0 && self.digits % 10 == 0 {
+            self = self.coarser();
+        }
+        if let Ok(exponent) = u32::try_from(self.exponent) {
+            let whole =
+                10i128.checked_pow(exponent).and_then(|scale| self.digits.checked_mul(scale));
+            match whole.and_then(Number::from_i128) {
+                Some(integer) => return Ok(integer),
+                None if exact => {
+                    return Err(Error::new(
+                        "overflow",
+                        "the result does not fit in a 64-bit integer",
+                    ));
+                }
+                None => {}
+            }
+        }
+        serde_json::from_str(&format!("{}e{}", self.digits, self.exponent))
+            .map_err(|_| Error::new("overflow", "the result is too large for a number"))
+    }
+
+    /// Whether it is written with neither a fraction nor an exponent.
+    pub fn is_integer(self) -> bool {
+        self.exponent == 0
+    }
+
+    fn has_room(self) -> bool {
+        self.digits.unsigned_abs() < ROOM
+    }
+
+    fn finer(self) -> Self {
+        Self { digits: self.digits * 10, exponent: self.exponent - 1 }
+    }
+
+    fn coarser(self) -> Self {
+        Self { digits: self.digits / 10, exponent: self.exponent + 1 }
+    }
+}
+
+impl PartialEq for Decimal {
+    fn eq(&self, other: &Self) -> bool {
+        self.plus(other.negated()).digits == 0
+    }
+}

@@ -1,0 +1,5 @@
+//! What several standard plugins need.
+
+pub mod decimal;
+pub mod encoding;
+pub mod table;
