@@ -1,0 +1,63 @@
+/** From a path to a granted folder, and from WASI's errors to failures. */
+
+import { initialCwd } from "wasi:cli/environment@0.2.3";
+import { getDirectories } from "wasi:filesystem/preopens@0.2.3";
+import { type Descriptor, filesystemErrorCode } from "wasi:filesystem/types@0.2.3";
+import { Failure } from "./failure.ts";
+import { requireCall } from "./host.ts";
+
+const DENIED = ["permission-denied", "permission denied"] as const;
+const FULL = ["disk-full", "no space is left"] as const;
+const CAUSES: Partial<Record<string, readonly [code: string, cause: string]>> = {
+  "no-entry": ["not-found", "no such file or directory"],
+  exist: ["already-exists", "it exists already"],
+  "is-directory": ["is-a-directory", "it is a directory"],
+  "not-directory": ["not-a-directory", "it is not a directory"],
+  access: DENIED,
+  "not-permitted": DENIED,
+  "read-only": DENIED,
+  "insufficient-space": FULL,
+  quota: FULL,
+};
+
+let grants: { root: Descriptor; names: string[] }[] | undefined;
+
+/** The path lets the host name the grant that is missing, if one is. */
+export function pathFailure(code: string, path: string, cause: string): Failure {
+  return new Failure(code, `${path}: ${cause}`, { details: { path } });
+}
+
+function normalize(path: string): string[] {
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === "..") names.pop();
+    else if (name !== "" && name !== ".") names.push(name);
+  }
+  return names;
+}
+
+/** Calls `work` with the innermost granted folder that holds `path`, and the way from there. */
+export function at<T>(path: string, work: (root: Descriptor, relative: string) => T): T {
+  requireCall("`files`");
+  if (path === "") throw pathFailure("not-found", path, "the path is empty");
+  grants ??= getDirectories()
+    .map(([root, mount]) => ({ root, names: normalize(mount) }))
+    .sort((a, b) => b.names.length - a.names.length);
+  const names = normalize(path.startsWith("/") ? path : `${initialCwd() ?? ""}/${path}`);
+  const grant = grants.find((one) => one.names.every((name, index) => name === names[index]));
+  if (grant === undefined) throw pathFailure("permission-denied", path, "it is outside the granted folders");
+  try {
+    return work(grant.root, names.slice(grant.names.length).join("/") || ".");
+  } catch (error) {
+    if (!(error instanceof Error && "payload" in error)) throw error;
+    const wasiCode = codeOf(error.payload as Parameters<typeof codeOf>[0]);
+    const [code, cause] = CAUSES[wasiCode] ?? ["io-error", wasiCode.replaceAll("-", " ")];
+    throw pathFailure(code, path, cause);
+  }
+}
+
+/** A descriptor fails with a code, and a stream with an error that may hold one. */
+function codeOf(payload: string | { val?: unknown }): string {
+  if (typeof payload === "string") return payload;
+  return (payload.val === undefined ? undefined : filesystemErrorCode(payload.val)) ?? "input-or-output-failed";
+}
