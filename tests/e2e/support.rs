@@ -50,6 +50,12 @@ impl Desk {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_planhost"));
         command.args(args).current_dir(self.path("")).env_remove("PLANHOST_CONFIG");
+        // No test may reach a hosted model through the developer's settings.
+        for provider in ["OPENAI", "ANTHROPIC"] {
+            for key in ["API_KEY", "BASE_URL", "MODEL"] {
+                command.env_remove(format!("{provider}_{key}"));
+            }
+        }
         command.env("PLANHOST_CACHE_DIR", cache_dir()).env("PLANHOST_STATE_DIR", self.state_dir());
         command
     }
