@@ -7,8 +7,10 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const WORKSPACES: [(&str, &[&str]); 2] =
-    [("../../plugins", &["plan_tool", "task_tool", "ticket"]), ("../guests", &["misbehaving", "plain"])];
+const WORKSPACES: [(&str, &[&str]); 2] = [
+    ("../../plugins", &["plan_tool", "task_tool", "ticket"]),
+    ("../guests", &["misbehaving", "plain"]),
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = env::var("OUT_DIR")?;

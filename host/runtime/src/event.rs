@@ -84,7 +84,10 @@ impl Events {
 impl futures::Stream for Events {
     type Item = Event;
 
-    fn poll_next(mut self: std::pin::Pin<&mut Self>, cx: &mut std::task::Context<'_>) -> std::task::Poll<Option<Event>> {
+    fn poll_next(
+        mut self: std::pin::Pin<&mut Self>,
+        cx: &mut std::task::Context<'_>,
+    ) -> std::task::Poll<Option<Event>> {
         // The gap is told once the backlog before it has been read.
         if self.receiver.is_empty()
             && let missed @ 1.. = self.missed.swap(0, Ordering::Relaxed)

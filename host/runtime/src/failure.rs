@@ -5,6 +5,8 @@ use std::fmt;
 use planhost_plan::Value;
 use serde::{Deserialize, Serialize};
 
+const MAX_SHORT_TEXT: usize = 16 << 10;
+
 /// The codes of failures whose source is the host.
 pub(crate) mod code {
     pub const CANCELLED: &str = "cancelled";
@@ -99,13 +101,39 @@ impl Failure {
         Self::host(code::CANCELLED, "the run was cancelled")
     }
 
+    pub(crate) fn timed_out(ms: u64) -> Self {
+        Self::host(
+            code::TIMEOUT,
+            format_args!("not done after {ms} ms; raise `timeout_ms` to allow more"),
+        )
+    }
+
     /// `limit-exceeded`, naming the key under `[limits]` that would allow more.
     pub(crate) fn over_limit(what: impl fmt::Display, key: &str) -> Self {
-        Self::host(code::LIMIT_EXCEEDED, format_args!("{what}; raise `{key}` under [limits] to allow more"))
+        Self::host(
+            code::LIMIT_EXCEEDED,
+            format_args!("{what}; raise `{key}` under [limits] to allow more"),
+        )
+    }
+
+    /// Of a bounded size, for places that no limit counts.
+    pub(crate) fn abridged(self) -> Self {
+        let details = self
+            .details
+            .filter(|details| crate::size::of([details], MAX_SHORT_TEXT as u64).is_ok());
+        Self { code: shortened(&self.code), message: shortened(&self.message), details, ..self }
     }
 
     pub(crate) fn is_host(&self, code: &str) -> bool {
         self.source == FailureSource::Host && self.code == code
+    }
+}
+
+/// Bounds what a plugin's text can take in a listener's backlog.
+pub(crate) fn shortened(text: &str) -> String {
+    match text.floor_char_boundary(MAX_SHORT_TEXT) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
     }
 }
 

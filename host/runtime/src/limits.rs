@@ -81,22 +81,42 @@ impl Limits {
     pub(crate) fn validate(self) -> Result<(), Error> {
         match self.concurrency {
             Some(1..=4096) | None => Ok(()),
-            Some(other) => Err(Error::Config(format!("`concurrency` must be from 1 to 4096, not {other}"))),
+            Some(other) => {
+                Err(Error::Config(format!("`concurrency` must be from 1 to 4096, not {other}")))
+            }
+        }
+    }
+
+    /// Without those that bound a run or the host.
+    pub(crate) fn per_call(self) -> Self {
+        Self {
+            run_timeout_ms: None,
+            calls: None,
+            results_mb: None,
+            tokens: None,
+            concurrency: None,
+            ..self
         }
     }
 
     /// Refuses limits that one plugin or action cannot have, since they bound a run or the host.
     pub(crate) fn validate_per_call(self, owner: &str) -> Result<(), Error> {
-        let Self { run_timeout_ms, calls, results_mb, tokens, concurrency, .. } = self;
-        let keys = ["run_timeout_ms", "calls", "results_mb", "tokens", "concurrency"];
-        match keys.iter().zip([run_timeout_ms, calls, results_mb, tokens, concurrency]).find(|(_, set)| set.is_some()) {
-            Some((key, _)) => Err(Error::Config(format!("`{owner}`: `{key}` is not a limit per call; set it for the host"))),
-            None => Ok(()),
+        if self == self.per_call() {
+            return Ok(());
         }
+        let keys = "`run_timeout_ms`, `calls`, `results_mb`, `tokens` and `concurrency`";
+        Err(Error::Config(format!(
+            "`{owner}` can have only limits per call: set {keys} for the host"
+        )))
     }
 }
 
 impl Quotas {
+    /// For `finally` and hooks: a limit that is low enough to stop a step must not stop its cleanup.
+    pub fn for_cleanup(self) -> Self {
+        Self { fuel: self.fuel.max(100_000_000), timeout_ms: self.timeout_ms.max(1000), ..self }
+    }
+
     pub fn timeout(&self) -> Duration {
         bounded_millis(self.timeout_ms)
     }

@@ -15,7 +15,10 @@ use crate::{CleanupReport, Failure, Level, Limits, Outcome, Report, Trigger};
 /// A place that keeps runs.
 pub(crate) trait RunStore: Send + Sync {
     /// Opens the record of a new run. On an error the run fails, before any step.
-    fn begin<'a>(&'a self, start: RunStart<'a>) -> BoxFuture<'a, Result<Arc<dyn Recorder>, Failure>>;
+    fn begin<'a>(
+        &'a self,
+        start: RunStart<'a>,
+    ) -> BoxFuture<'a, Result<Arc<dyn Recorder>, Failure>>;
 }
 
 pub(crate) struct RunStart<'a> {
@@ -58,14 +61,35 @@ pub(crate) trait Recorder: Send + Sync {
 }
 
 pub(crate) enum Entry<'a> {
-    CallStarted { call: &'a CallInfo, inputs: &'a Slots },
+    CallStarted {
+        call: &'a CallInfo,
+        inputs: &'a Slots,
+    },
     /// With validated outputs. The hooks of a call that failed run after this.
-    CallFinished { call: &'a CallInfo, attempt: &'a Attempt },
-    Log { call: &'a CallInfo, level: Level, message: &'a str },
+    CallFinished {
+        call: &'a CallInfo,
+        attempt: &'a Attempt,
+    },
+    Log {
+        call: &'a CallInfo,
+        level: Level,
+        message: &'a str,
+    },
     /// Only plugins' hooks are recorded. Ids rise.
-    HookDeferred { id: u64, call: &'a CallInfo, plugin: &'a str, token: &'a str, trigger: Trigger },
-    HookDismissed { id: u64 },
-    HookFinished { id: u64, report: &'a CleanupReport },
+    HookDeferred {
+        id: u64,
+        call: &'a CallInfo,
+        plugin: &'a str,
+        token: &'a str,
+        trigger: Trigger,
+    },
+    HookDismissed {
+        id: u64,
+    },
+    HookFinished {
+        id: u64,
+        report: &'a CleanupReport,
+    },
     /// The steps have ended; `finally` and the hooks come next. If the status is `succeeded`, hooks
     /// for failure are void from here on, those that `finally` defers too, unless their own call failed.
     Decided(&'a Outcome),

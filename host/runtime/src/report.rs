@@ -138,7 +138,16 @@ impl Report {
     /// The report of a run that ended before its first step.
     pub(crate) fn unstarted(run_id: String, status: Status, error: Option<Failure>) -> Self {
         let (diagnostics, steps, cleanups) = Default::default();
-        Self { run_id, status, outputs: Object::default(), error, diagnostics, steps, cleanups, cleanup_failed: false }
+        Self {
+            run_id,
+            status,
+            outputs: Object::default(),
+            error,
+            diagnostics,
+            steps,
+            cleanups,
+            cleanup_failed: false,
+        }
     }
 }
 
@@ -148,6 +157,11 @@ impl From<&Rejected> for Report {
         let unstarted = Self::unstarted(crate::run::new_id(), Status::Rejected, None);
         Self { diagnostics: rejected.diagnostics().to_vec(), ..unstarted }
     }
+}
+
+/// The report of a run whose inputs were refused.
+pub fn rejected_inputs(failure: Failure) -> Report {
+    Report::unstarted(crate::run::new_id(), Status::Rejected, Some(failure))
 }
 
 impl fmt::Display for Status {

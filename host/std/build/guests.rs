@@ -14,7 +14,8 @@ const TARGET: &str = "wasm32-wasip2";
 pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=PLANHOST_PREBUILT_PLUGINS");
     if let Some(dir) = env::var_os("PLANHOST_PREBUILT_PLUGINS") {
-        let paths: Vec<_> = names.iter().map(|name| Path::new(&dir).join(format!("{name}.wasm"))).collect();
+        let paths: Vec<_> =
+            names.iter().map(|name| Path::new(&dir).join(format!("{name}.wasm"))).collect();
         paths.iter().for_each(|path| println!("cargo::rerun-if-changed={}", path.display()));
         return Ok(paths);
     }
@@ -38,15 +39,21 @@ pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn E
     }
 
     println!("cargo::rerun-if-changed={}", workspace.display());
-    println!("cargo::rerun-if-changed={}", Path::new(env!("CARGO_MANIFEST_DIR")).join("../../wit").display());
+    println!(
+        "cargo::rerun-if-changed={}",
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../wit").display()
+    );
     let built = target_dir.join(TARGET).join("release");
     Ok(names.iter().map(|name| built.join(format!("plugin_{name}.wasm"))).collect())
 }
 
 fn require_target() -> Result<(), Box<dyn Error>> {
-    let output = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    let output = Command::new(env::var("RUSTC")?)
+        .args(["--print", "target-libdir", "--target", TARGET])
+        .output()?;
     if Path::new(String::from_utf8(output.stdout)?.trim()).is_dir() {
         return Ok(());
     }
-    Err(format!("planhost's plugins need the {TARGET} target: run `rustup target add {TARGET}`").into())
+    Err(format!("planhost's plugins need the {TARGET} target: run `rustup target add {TARGET}`")
+        .into())
 }

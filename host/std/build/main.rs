@@ -21,7 +21,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let copy = Path::new(&out_dir).join(format!("{name}.wasm"));
         fs::write(&copy, &bytes)?;
         let sha256: [u8; 32] = Sha256::digest(&bytes).into();
-        writeln!(table, "StandardPlugin {{ name: {name:?}, bytes: include_bytes!({copy:?}), sha256: {sha256:?} }},")?;
+        writeln!(
+            table,
+            "StandardPlugin {{ name: {name:?}, bytes: include_bytes!({copy:?}), sha256: {sha256:?} }},"
+        )?;
     }
     fs::write(Path::new(&out_dir).join("plugins.rs"), table + "]")?;
     Ok(())

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::hooks::Job;
 use super::state::RunState;
+use crate::failure::shortened;
 use crate::record::{CallInfo, Entry};
 use crate::{Event, Failure, Level, Trigger};
-
-/// Bounds what a listener's backlog can hold.
-const MAX_EVENT_TEXT: usize = 16 << 10;
 
 /// A callee's line to its run.
 #[derive(Clone)]
@@ -19,10 +18,21 @@ pub(crate) struct Link(pub(super) Arc<Line>);
 pub(super) struct Line {
     pub run: Arc<RunState>,
     pub info: CallInfo,
-    pub cancellation: CancellationToken,
+    cancellation: CancellationToken,
+    /// The ids of the call's hooks; `None` once it has ended.
+    pub deferred: Mutex<Option<Vec<u64>>>,
 }
 
 impl Link {
+    pub(super) fn new(run: Arc<RunState>, info: CallInfo, cancellation: CancellationToken) -> Self {
+        Self(Arc::new(Line { run, info, cancellation, deferred: Mutex::new(Some(Vec::new())) }))
+    }
+
+    /// Ends the call, and returns the ids of the hooks that it deferred.
+    pub(super) fn close(self) -> Vec<u64> {
+        self.0.deferred.lock().take().unwrap_or_default()
+    }
+
     /// Fires when the result is no longer wanted. Never for a hook.
     pub fn cancellation(&self) -> &CancellationToken {
         &self.0.cancellation
@@ -31,6 +41,10 @@ impl Link {
     /// The same for every attempt at this call, in every life of the run.
     pub fn call_key(&self) -> String {
         format!("{}/{:#}", self.0.run.id, self.0.info.place)
+    }
+
+    pub fn view(&self) -> &crate::view::View {
+        &self.0.run.view
     }
 
     /// The caller keeps to `log_mb`.
@@ -44,12 +58,21 @@ impl Link {
     pub fn progress(&self, fraction: f64, message: &str) {
         let fraction = if fraction.is_nan() { 0.0 } else { fraction.clamp(0.0, 1.0) };
         let Line { run, info, .. } = &*self.0;
-        run.emit(|| Event::Progress { step: info.step.clone(), fraction, message: shortened(message) });
+        run.emit(|| Event::Progress {
+            step: info.step.clone(),
+            fraction,
+            message: shortened(message),
+        });
     }
 
     /// Has the plugin's `cleanup` called later, and returns once that is durable. Keeps to the token
     /// size and to `tokens`. The caller sees to it that only a `write` action's `invoke` gets here.
-    pub async fn defer(&self, plugin: &str, token: String, trigger: Trigger) -> Result<(), Failure> {
+    pub async fn defer(
+        &self,
+        plugin: &str,
+        token: String,
+        trigger: Trigger,
+    ) -> Result<(), Failure> {
         let job = Job::for_plugin(&self.0.run, plugin)?;
         self.0.run.hooks.push(self, job, token, trigger)?;
         self.0.run.flush().await
@@ -63,14 +86,12 @@ impl Link {
     }
 
     /// As [`defer`](Self::defer), for a native action's closure.
-    pub fn defer_native(&self, label: String, trigger: Trigger, hook: super::NativeHook) -> Result<(), Failure> {
+    pub fn defer_native(
+        &self,
+        label: String,
+        trigger: Trigger,
+        hook: super::NativeHook,
+    ) -> Result<(), Failure> {
         self.0.run.hooks.push(self, Job::Native(hook), label, trigger)
-    }
-}
-
-fn shortened(message: &str) -> String {
-    match message.floor_char_boundary(MAX_EVENT_TEXT) {
-        end if end < message.len() => format!("{}…", &message[..end]),
-        _ => message.to_owned(),
     }
 }

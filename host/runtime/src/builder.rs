@@ -1,0 +1,199 @@
+//! Sets up a host.
+
+use std::path::{self, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use planhost_plan::{CheckOptions, Source};
+use tokio::sync::Semaphore;
+
+use crate::approval::{Approver, approver};
+use crate::host::Core;
+use crate::record::RunStore;
+use crate::registry::{Installed, Registry};
+use crate::sandbox::{HttpStub, Sandbox, SandboxConfig, Site};
+use crate::scope::Policy;
+use crate::{Action, Approval, Compiling, Error, Grants, Host, Limits, Plugin, Scope, Task};
+
+/// Sets up a [`Host`]. Nothing is read or checked before [`build`](Self::build).
+#[derive(Default)]
+#[must_use]
+pub struct HostBuilder {
+    plugins: Vec<Plugin>,
+    actions: Vec<Action>,
+    tasks: Vec<Task>,
+    nested_plans: bool,
+    grants: Grants,
+    limits: Limits,
+    options: CheckOptions,
+    dir: Option<PathBuf>,
+    protected: Vec<PathBuf>,
+    approvers: Vec<Approver>,
+    sandbox: SandboxConfig,
+    store: Option<Arc<dyn RunStore>>,
+}
+
+impl HostBuilder {
+    /// Adds a plugin.
+    pub fn plugin(self, plugin: Plugin) -> Self {
+        self.plugins([plugin])
+    }
+
+    /// Adds several plugins.
+    pub fn plugins(mut self, plugins: impl IntoIterator<Item = Plugin>) -> Self {
+        self.plugins.extend(plugins);
+        self
+    }
+
+    /// Adds `core`, `csv`, `fs`, `http`, `json`, `math`, `table` and `text`.
+    #[cfg(feature = "standard-plugins")]
+    pub fn standard_plugins(self) -> Self {
+        self.plugins(Plugin::standard().map(|(_, plugin)| plugin))
+    }
+
+    /// Adds a native action.
+    pub fn action(mut self, action: Action) -> Self {
+        self.actions.push(action);
+        self
+    }
+
+    /// Adds a [`Task`]. Tasks may call each other, in any order of adding, but not in a circle.
+    pub fn task(mut self, name: &str, plan: impl Into<Source>) -> Self {
+        self.tasks.push(Task::new(name, plan));
+        self
+    }
+
+    /// Adds `planhost.run`, which turns data into a plan. Default: off.
+    pub fn allow_nested_plans(mut self, allow: bool) -> Self {
+        self.nested_plans = allow;
+        self
+    }
+
+    /// Grants these to every plugin that asks. Adds up. Default: nothing.
+    pub fn grants(mut self, grants: Grants) -> Self {
+        self.grants = self.grants.and(grants);
+        self
+    }
+
+    /// Sets these limits, over those of earlier calls.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits.or(self.limits);
+        self
+    }
+
+    /// How strictly plans are checked.
+    pub fn check_options(mut self, options: CheckOptions) -> Self {
+        self.options = options;
+        self
+    }
+
+    /// Where relative grants and plugins' relative paths start. Default: the current directory.
+    pub fn dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.dir = Some(dir.into());
+        self
+    }
+
+    /// Where compiled code is kept. It is native code, so nobody else may write there.
+    /// Default: `PLANHOST_CACHE_DIR`, or else the platform's usual place.
+    pub fn cache_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.sandbox.cache_dir = Some(dir.into());
+        self
+    }
+
+    /// Refuses any write grant that covers this file or directory, as is done for the cache.
+    pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
+        self.protected.push(path.into());
+        self
+    }
+
+    /// Asks before each call of a plugin or a native action, in tasks and `finally` too, but not again
+    /// for a retry or for a cleanup hook. `Err` gives the reason, and fails the step with `denied`.
+    /// No clock runs meanwhile. With several hooks, all must agree.
+    pub fn approve<F>(mut self, ask: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        self.approvers.push(approver(ask));
+        self
+    }
+
+    /// Tells when a plugin is compiled, which happens once for each and may take seconds.
+    pub fn on_compile(mut self, tell: impl Fn(Compiling) + Send + Sync + 'static) -> Self {
+        self.sandbox.on_compile = Some(Box::new(tell));
+        self
+    }
+
+    /// Answers requests in place of the network; for the test harness.
+    #[doc(hidden)]
+    pub fn http_stub(mut self, stub: HttpStub) -> Self {
+        self.sandbox.http_stub = Some(stub);
+        self
+    }
+
+    #[cfg(feature = "journal")]
+    pub(crate) fn store(mut self, store: Arc<dyn RunStore>) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Loads the plugins' manifests and checks the tasks. A plugin that is in the cache has its code
+    /// loaded only when a plan calls it. Runs will take place on the tokio runtime that this is called
+    /// on, which needs its time and I/O drivers.
+    pub async fn build(self) -> Result<Host, Error> {
+        self.limits.validate()?;
+        let runtime = tokio::runtime::Handle::try_current()
+            .map_err(|error| Error::Config(error.to_string()))?;
+        let concurrency = self.limits.quotas().concurrency as usize;
+        let sandbox = Sandbox::new(SandboxConfig { concurrency, ..self.sandbox });
+        let protected = self.protected.into_iter().chain(sandbox.cache_dir().map(PathBuf::from));
+        let site = Site {
+            dir: absolute(self.dir.unwrap_or_else(|| ".".into()))?,
+            protected: protected.map(absolute).collect::<Result<_, _>>()?,
+        };
+        let policy = Arc::new(Policy {
+            site,
+            options: self.options,
+            grants: self.grants,
+            plugin_grants: None,
+            settings: Default::default(),
+            host_limits: self.limits,
+            scope_limits: Limits::default(),
+            only: None,
+            approvers: self.approvers,
+            slots: vec![Arc::new(Semaphore::new(concurrency))],
+            switches: vec![Arc::default()],
+        });
+
+        let loading = self
+            .plugins
+            .iter()
+            .map(|plugin| sandbox.load(plugin, policy.limits_for(plugin.limits).quotas()));
+        let components = futures::future::join_all(loading).await;
+        let mut registry = Registry::default();
+        for (component, plugin) in components.into_iter().zip(self.plugins) {
+            registry.add_plugin(Installed::new(component?, plugin))?;
+        }
+        self.actions.into_iter().try_for_each(|action| registry.add_native(action))?;
+        self.tasks.into_iter().try_for_each(|task| registry.add_task(task))?;
+        if self.nested_plans {
+            registry.add_nested_plans()?;
+        }
+        let registry = Arc::new(registry.check(self.options)?);
+
+        let view = policy.view_of(registry.clone())?;
+        let (runs, shutdown) = Default::default();
+        let core = Core {
+            sandbox,
+            registry: Mutex::new(registry),
+            store: self.store,
+            runtime,
+            runs,
+            shutdown,
+        };
+        Ok(Host(Scope::new(core.into(), view, true)))
+    }
+}
+
+fn absolute(path: PathBuf) -> Result<PathBuf, Error> {
+    path::absolute(&path).map_err(|error| Error::Config(format!("{}: {error}", path.display())))
+}

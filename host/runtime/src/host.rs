@@ -1,0 +1,151 @@
+//! The host: what is registered, and the runs that it owns.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::record::RunStore;
+use crate::registry::{Installed, Registry};
+use crate::sandbox::Sandbox;
+use crate::{Action, Error, HostBuilder, Plugin, Scope, ScopeBuilder, Task};
+
+/// Holds plugins, native actions and tasks, and runs plans on them. Cheap to clone and to share.
+///
+/// It checks and runs plans as the [`Scope`] that it dereferences to.
+#[derive(Clone)]
+pub struct Host(pub(crate) Scope);
+
+/// What all scopes of one host share.
+pub(crate) struct Core {
+    pub sandbox: Arc<Sandbox>,
+    pub registry: Mutex<Arc<Registry>>,
+    pub store: Option<Arc<dyn RunStore>>,
+    pub runtime: tokio::runtime::Handle,
+    pub runs: TaskTracker,
+    pub shutdown: CancellationToken,
+}
+
+impl Core {
+    pub fn registry(&self) -> Arc<Registry> {
+        self.registry.lock().clone()
+    }
+}
+
+/// A [`Plugin`], an [`Action`] or a [`Task`]: each converts into one.
+pub struct Registration(Item);
+
+enum Item {
+    Plugin(Box<Plugin>),
+    Native(Box<Action>),
+    Task(Task),
+}
+
+impl From<Plugin> for Registration {
+    fn from(plugin: Plugin) -> Self {
+        Self(Item::Plugin(plugin.into()))
+    }
+}
+
+impl From<Action> for Registration {
+    fn from(action: Action) -> Self {
+        Self(Item::Native(action.into()))
+    }
+}
+
+impl From<Task> for Registration {
+    fn from(task: Task) -> Self {
+        Self(Item::Task(task))
+    }
+}
+
+impl Host {
+    /// A host starts with no actions and no grants.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
+
+    /// A view of this host with its own grants, settings, limits and visible actions.
+    pub fn scope(&self) -> ScopeBuilder {
+        ScopeBuilder::new(self.core.clone(), &self.view().policy)
+    }
+
+    /// Registers something new. Runs under way keep the actions that they started with.
+    pub async fn add(&self, new: impl Into<Registration>) -> Result<(), Error> {
+        self.register(new.into(), false).await
+    }
+
+    /// Replaces the plugin, or the action or task, of the same name. An [`Action`] or a [`Task`] may stand
+    /// in for one action of a plugin. Fails, and changes nothing, if a task would no longer pass the checker.
+    pub async fn replace(&self, new: impl Into<Registration>) -> Result<(), Error> {
+        self.register(new.into(), true).await
+    }
+
+    /// Removes an action or a task, or else the plugin of this name. Fails if a task calls it.
+    pub fn remove(&self, name: &str) -> Result<(), Error> {
+        self.change(|registry| {
+            registry.remove_action(name).or_else(|_| registry.remove_plugin(name))
+        })?;
+        let registry = self.core.registry();
+        self.switches().forget(|action| !registry.actions.contains_key(action));
+        Ok(())
+    }
+
+    /// Cancels every run, in every scope, and waits until all have cleaned up.
+    /// A run that is started later ends as cancelled at once.
+    pub async fn shutdown(&self) {
+        self.core.shutdown.cancel();
+        self.core.runs.close();
+        self.core.runs.wait().await;
+    }
+
+    async fn register(&self, Registration(item): Registration, replace: bool) -> Result<(), Error> {
+        let vacate = |registry: &mut Registry, name: &str| {
+            if replace { registry.remove_action(name) } else { Ok(()) }
+        };
+        match item {
+            Item::Native(action) => self.change(|registry| {
+                vacate(registry, action.name()).and_then(|()| registry.add_native(*action))
+            }),
+            Item::Task(task) => self.change(|registry| {
+                vacate(registry, &task.name).and_then(|()| registry.add_task(task))
+            }),
+            Item::Plugin(plugin) => {
+                let policy = self.view().policy.clone();
+                let component =
+                    self.sandbox().load(&plugin, policy.limits_for(plugin.limits).quotas()).await?;
+                let plugin = Installed::new(component, *plugin);
+                policy.grant(&plugin)?;
+                self.change(|registry| {
+                    if replace {
+                        registry.remove_plugin(plugin.component.name())?;
+                    }
+                    registry.add_plugin(plugin)
+                })
+            }
+        }
+    }
+
+    fn change(&self, edit: impl FnOnce(&mut Registry) -> Result<(), Error>) -> Result<(), Error> {
+        let options = self.view().options();
+        let mut current = self.core.registry.lock();
+        let mut next = Registry::clone(&current);
+        edit(&mut next)?;
+        *current = Arc::new(next.check(options)?);
+        Ok(())
+    }
+
+    pub(crate) fn sandbox(&self) -> &Arc<Sandbox> {
+        &self.core.sandbox
+    }
+}
+
+impl Deref for Host {
+    type Target = Scope;
+
+    fn deref(&self) -> &Scope {
+        &self.0
+    }
+}
