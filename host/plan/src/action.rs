@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::schema::ports;
 use crate::{Schema, SchemaError};
 
 /// How far an action reaches, from the narrowest to the widest. The host schedules by it.
@@ -52,13 +53,13 @@ impl Port {
     }
 
     /// One port for each property of an object schema, each with the `$defs` that it needs.
-    pub fn from_object_schema(_schema: &serde_json::Value) -> Result<Vec<Self>, SchemaError> {
-        todo!()
+    pub fn from_object_schema(schema: &serde_json::Value) -> Result<Vec<Self>, SchemaError> {
+        ports::split(schema).map(|(ports, _)| ports)
     }
 
     /// The object schema that has `ports` as its properties.
-    pub fn to_object_schema(_ports: &[Self]) -> serde_json::Value {
-        todo!()
+    pub fn to_object_schema(ports: &[Self]) -> serde_json::Value {
+        ports::join(ports)
     }
 }
 
@@ -78,6 +79,12 @@ pub struct ActionDef {
     pub effect: Effect,
     /// Hints, such as `idempotent` = `true`.
     pub annotations: BTreeMap<String, String>,
+    /// A catalog's tool that takes inputs beyond those it lists.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) open_inputs: bool,
+    /// A catalog's tool that may give outputs beyond those it lists.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) open_outputs: bool,
 }
 
 impl ActionDef {
@@ -90,6 +97,8 @@ impl ActionDef {
             outputs: Vec::new(),
             effect: Effect::Write,
             annotations: BTreeMap::new(),
+            open_inputs: false,
+            open_outputs: false,
         }
     }
 

@@ -104,7 +104,10 @@ pub enum Root {
     Item,
     Index,
     /// One output, by its index in the action's outputs. An array after a `for_each`.
-    Output { step: usize, port: usize },
+    Output {
+        step: usize,
+        port: usize,
+    },
     /// Every output that has a value, as an object.
     Result(usize),
     /// `$error`.
@@ -123,6 +126,12 @@ pub enum Segment {
 
 /// The action names that a plan's steps call, as written; empty if it does not parse.
 /// The host orders tasks by it, and finds their cycles.
-pub fn called_actions(_source: &Source) -> Vec<String> {
-    todo!()
+pub fn called_actions(source: &Source) -> Vec<String> {
+    let mut log = crate::diagnostic::Log::default();
+    let document = crate::parse::extract(source, &mut log);
+    let plan = document.as_ref().and_then(|document| crate::parse::read(document, &mut log));
+    plan.iter()
+        .flat_map(|plan| &plan.steps)
+        .filter_map(|step| Some(step.callee?.written().into_owned()))
+        .collect()
 }

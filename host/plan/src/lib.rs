@@ -6,11 +6,15 @@
 mod action;
 mod action_list;
 mod catalog;
+mod check;
 mod diagnostic;
 #[doc(hidden)]
 pub mod ir;
+mod parse;
+mod plan;
 mod schema;
 mod source;
+mod text;
 mod value;
 
 pub use action::{ActionDef, Effect, Port};

@@ -130,7 +130,9 @@ impl Value {
             Self::Text(text) => text.as_str().into(),
             Self::Bytes(bytes) => BASE64.encode(&**bytes).into(),
             Self::Array(items) => items.iter().map(Self::to_json).collect(),
-            Self::Object(fields) => fields.iter().map(|(name, value)| (name, value.to_json())).collect(),
+            Self::Object(fields) => {
+                fields.iter().map(|(name, value)| (name, value.to_json())).collect()
+            }
         }
     }
 }
@@ -217,7 +219,14 @@ impl<'de> Visitor<'de> for ValueVisitor {
         f.write_str("a JSON value")
     }
 
-    visit_scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str), visit_string(String));
+    visit_scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str),
+        visit_string(String)
+    );
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

@@ -1,13 +1,21 @@
 //! The actions that a plan may call.
 
-use std::sync::Arc;
+mod aliases;
+mod tools;
 
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use self::aliases::Aliases;
 use crate::{ActionDef, ActionList, Rejected, Source};
 
 /// The actions that a plan may call.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     entries: Vec<CatalogEntry>,
+    by_name: HashMap<Arc<str>, usize>,
+    aliases: OnceLock<Aliases>,
 }
 
 /// An action, and what a host knows about it beyond its declaration.
@@ -47,19 +55,25 @@ pub struct CatalogError(String);
 
 impl FromIterator<CatalogEntry> for Catalog {
     fn from_iter<I: IntoIterator<Item = CatalogEntry>>(entries: I) -> Self {
-        Self { entries: entries.into_iter().collect() }
+        let entries: Vec<CatalogEntry> = entries.into_iter().collect();
+        let by_name = entries
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, entry)| (Arc::clone(&entry.def.name), index));
+        Self { by_name: by_name.collect(), entries, aliases: OnceLock::new() }
     }
 }
 
 impl Catalog {
     /// Reads an MCP `tools/list` result, a bare array of tools, or OpenAI or Anthropic tool definitions.
-    pub fn from_json(_bytes: impl AsRef<[u8]>) -> Result<Self, CatalogError> {
-        todo!()
+    pub fn from_json(bytes: impl AsRef<[u8]>) -> Result<Self, CatalogError> {
+        tools::read(bytes.as_ref()).map_err(CatalogError)
     }
 
     /// The catalog as an MCP `tools/list` result, which [`from_json`](Self::from_json) reads back whole.
     pub fn to_json(&self) -> serde_json::Value {
-        todo!()
+        tools::write(self)
     }
 
     /// Every action, in the order given.
@@ -69,14 +83,14 @@ impl Catalog {
 
     /// The action with exactly this name.
     pub fn get(&self, name: &str) -> Option<&CatalogEntry> {
-        self.entries.iter().find(|entry| &*entry.def.name == name)
+        self.position(name).map(|index| self.entry(index))
     }
 
     /// Each action with a name for model APIs, which refuse dots: unique, matching
     /// `[A-Za-z0-9_-]{1,64}`, and never `run_plan`, `check_plan` or `list_actions`.
     /// Plans may use these names too, without a warning.
     pub fn tool_names(&self) -> impl Iterator<Item = (&str, &CatalogEntry)> {
-        self.entries.iter().map(|entry| (&*entry.def.name, entry))
+        self.aliases().tool_names().zip(&self.entries)
     }
 
     /// Checks a plan with the default options.
@@ -85,7 +99,23 @@ impl Catalog {
     }
 
     /// Checks a plan, and reports all of its faults in one pass.
-    pub fn check_with(&self, _plan: impl Into<Source>, _options: CheckOptions) -> Result<ActionList, Rejected> {
-        todo!()
+    pub fn check_with(
+        &self,
+        plan: impl Into<Source>,
+        options: CheckOptions,
+    ) -> Result<ActionList, Rejected> {
+        crate::check::check(self, plan.into(), options)
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    pub(crate) fn entry(&self, index: usize) -> &CatalogEntry {
+        &self.entries[index]
+    }
+
+    pub(crate) fn aliases(&self) -> &Aliases {
+        self.aliases.get_or_init(|| Aliases::new(&self.entries))
     }
 }

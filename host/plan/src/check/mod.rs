@@ -1,0 +1,219 @@
+//! From a [`Plan`] to an [`ActionList`]: every name resolved and every type matched, or every fault reported.
+
+mod flow;
+mod guards;
+mod inputs;
+mod literals;
+mod names;
+mod outputs;
+mod paths;
+mod references;
+mod values;
+
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use self::flow::Use;
+use self::names::Callable;
+use crate::diagnostic::Log;
+use crate::ir::{self, Expr, Program};
+use crate::plan::{Control, Plan, Step};
+use crate::schema::{Kinds, Type, Types};
+use crate::text::Quoted;
+use crate::{ActionList, Catalog, CheckOptions, Rejected, Source, parse};
+
+pub(crate) fn check(
+    catalog: &Catalog,
+    source: Source,
+    options: CheckOptions,
+) -> Result<ActionList, Rejected> {
+    let mut log = Log::default();
+    let program = lower(catalog, &source, options, &mut log).filter(|_| log.errors() == 0);
+    let diagnostics = log.finish(source.text());
+    match program {
+        Some(program) if diagnostics.is_empty() || !options.deny_warnings => {
+            Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
+        }
+        _ => Err(Rejected::new(source, diagnostics)),
+    }
+}
+
+/// The program, which is sound only if no error is logged.
+fn lower(
+    catalog: &Catalog,
+    source: &Source,
+    options: CheckOptions,
+    log: &mut Log,
+) -> Option<Program> {
+    let document = parse::extract(source, log)?;
+    let plan = parse::read(&document, log)?;
+    let mut checker = Checker::new(catalog, &plan, options, log);
+    for step in &plan.steps {
+        checker.log.enter_step(&step.id);
+        let checked = checker.step(step);
+        checker.steps.push(checked);
+    }
+    checker.log.leave_step();
+    let outputs = plan.outputs.map(|outputs| checker.plan_outputs(outputs));
+    let unsure = checker.check_flow();
+    Some(Program {
+        source: source.clone(),
+        options,
+        name: plan.name.map(Into::into),
+        description: plan.description.map(Into::into),
+        inputs: plan.inputs.iter().map(|(input, _)| input.clone()).collect(),
+        first_finally: plan.first_finally,
+        output_ports: checker.output_ports(outputs.as_deref(), &unsure),
+        outputs: outputs
+            .map(|outputs| outputs.into_iter().map(|(name, typed)| (name, typed.expr)).collect()),
+        actions: checker.callables.iter().map(|callable| Arc::clone(callable.def)).collect(),
+        steps: checker.steps,
+        warnings: Vec::new(),
+    })
+}
+
+/// Marks a step whose action is unknown: whatever depends on that goes unreported.
+const NO_ACTION: usize = usize::MAX;
+
+struct Checker<'a> {
+    catalog: &'a Catalog,
+    plan: &'a Plan<'a>,
+    options: CheckOptions,
+    log: &'a mut Log,
+    types: Types<'a>,
+    /// The actions called so far, and their places by their index in the catalog.
+    callables: Vec<Callable<'a>>,
+    callable_places: HashMap<usize, usize>,
+    input_places: HashMap<&'a str, usize>,
+    /// The steps checked so far: their number is the index of the current one.
+    steps: Vec<ir::Step>,
+    /// The last of them that is not async.
+    previous: Option<usize>,
+    /// The type of `$item`, within the arguments of a `for_each` step.
+    item: Option<Type>,
+    /// Whether the current value is an alternative of a `$first`, and so may be absent.
+    in_first: bool,
+    uses: Vec<Use>,
+}
+
+/// An expression and its type.
+struct Typed {
+    expr: Expr,
+    ty: Type,
+}
+
+impl Typed {
+    /// Stands in for a value with a reported fault. It fits everywhere, and is no literal to validate.
+    fn faulty() -> Self {
+        Self { expr: Expr::First(Vec::new()), ty: Type::ANY }
+    }
+}
+
+/// What a place in the plan takes.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    ty: Type,
+    place: Place<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Input(&'a str),
+    Field(&'a str),
+    /// An element of the input or field with this name.
+    Element(&'a str),
+    /// A key of a step or a plan.
+    Key(&'static str),
+}
+
+impl<'a> Place<'a> {
+    fn name(self) -> &'a str {
+        let (Self::Input(name) | Self::Field(name) | Self::Element(name) | Self::Key(name)) = self;
+        name
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Input(_) => "input ",
+            Self::Field(_) => "field ",
+            Self::Element(_) => "an element of ",
+            Self::Key(_) => "",
+        })?;
+        Quoted(self.name()).fmt(f)
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn new(
+        catalog: &'a Catalog,
+        plan: &'a Plan<'a>,
+        options: CheckOptions,
+        log: &'a mut Log,
+    ) -> Self {
+        Self {
+            catalog,
+            plan,
+            options,
+            log,
+            types: Types::default(),
+            callables: Vec::new(),
+            callable_places: HashMap::default(),
+            input_places: plan
+                .inputs
+                .iter()
+                .enumerate()
+                .map(|(index, (input, _))| (&*input.port.name, index))
+                .collect(),
+            steps: Vec::with_capacity(plan.steps.len()),
+            previous: None,
+            item: None,
+            in_first: false,
+            uses: Vec::new(),
+        }
+    }
+
+    fn step(&mut self, step: &'a Step<'a>) -> ir::Step {
+        let action = step.callee.and_then(|callee| self.action(callee));
+        let mut checked = ir::Step {
+            id: Arc::clone(&step.id),
+            action: action.unwrap_or(NO_ACTION),
+            ..ir::Step::default()
+        };
+        if let Some(control) = &step.control {
+            self.control(control, &mut checked);
+            action
+                .into_iter()
+                .for_each(|action| self.expected_outputs(action, &control.expected_outputs));
+        }
+        checked.args = self.arguments(step, action);
+        self.item = None;
+        if !checked.background {
+            self.previous = Some(self.steps.len());
+        }
+        checked
+    }
+
+    fn control(&mut self, control: &Control<'a>, checked: &mut ir::Step) {
+        control.when.iter().for_each(|guard| self.push_conditions(guard, &mut checked.when));
+        checked.after = control.after.iter().filter_map(|step| self.earlier_step(*step)).collect();
+        checked.after.sort_unstable();
+        checked.after.dedup();
+        if let Some(json) = control.for_each {
+            let list = self
+                .value(json, Wanted { ty: Type::of(Kinds::ARRAY), place: Place::Key("for_each") });
+            let item = self.types.element(list.ty, None);
+            self.item = Some(if item == Type::NEVER { Type::ANY } else { item });
+            checked.for_each = Some(Box::new(list.expr));
+        }
+        checked.concurrency = control.concurrency;
+        checked.retry = control.retry;
+        checked.timeout_ms = control.timeout_ms;
+        checked.fuel = control.fuel;
+        checked.background = control.background;
+        checked.continue_on_error = control.continue_on_error;
+    }
+}

@@ -1,0 +1,201 @@
+//! The actions and steps that a plan names.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::Checker;
+use crate::diagnostic::Code;
+use crate::plan::{Callee, Name, StepName, Target};
+use crate::schema::{Type, Types};
+use crate::source::Span;
+use crate::text::{Clipped, Quoted};
+use crate::{ActionDef, Port};
+
+/// An action that the plan calls.
+pub(super) struct Callable<'a> {
+    pub def: &'a Arc<ActionDef>,
+    pub inputs: Ports<'a>,
+    pub outputs: Ports<'a>,
+    /// The type of the whole result, for each way of running the action.
+    pub results: [Option<Type>; 3],
+}
+
+/// An action's inputs or outputs.
+pub(super) struct Ports<'a> {
+    pub all: &'a [Port],
+    /// Only where there are too many to search.
+    places: HashMap<&'a str, usize>,
+    pub required: Vec<usize>,
+}
+
+impl<'a> Ports<'a> {
+    fn new(all: &'a [Port]) -> Self {
+        let indexed = all.iter().enumerate();
+        let places = indexed
+            .clone()
+            .filter(|_| all.len() > 8)
+            .map(|(index, port)| (&*port.name, index))
+            .collect();
+        Self {
+            all,
+            places,
+            required: indexed.filter(|(_, port)| port.required).map(|(index, _)| index).collect(),
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        if self.places.is_empty() {
+            self.all.iter().position(|port| &*port.name == name)
+        } else {
+            self.places.get(name).copied()
+        }
+    }
+}
+
+pub(super) fn names(ports: &[Port]) -> impl Iterator<Item = &str> {
+    ports.iter().map(|port| &*port.name)
+}
+
+/// A note such as `text.split takes: text (string), separator? (string)`.
+pub(super) fn listing<'a>(
+    def: &ActionDef,
+    verb: &str,
+    ports: &'a [Port],
+    types: &mut Types<'a>,
+) -> String {
+    let describe = |port: &'a Port| {
+        let ty = types.of(&port.schema);
+        format!("{}{} ({})", port.name, if port.required { "" } else { "?" }, types.describe(ty))
+    };
+    let listed: Vec<String> = ports.iter().take(40).map(describe).collect();
+    format!(
+        "{} {verb}: {}",
+        def.name,
+        if listed.is_empty() { "nothing".into() } else { listed.join(", ") }
+    )
+}
+
+impl<'a> Checker<'a> {
+    /// The place in `callables` of the action that a step names.
+    pub(super) fn action(&mut self, callee: Callee<'a>) -> Option<usize> {
+        let index = self.find_action(callee)?;
+        let entry = self.catalog.entry(index);
+        let name = Quoted(&entry.def.name);
+        if entry.disabled {
+            self.log.error(
+                Code::DisabledAction,
+                callee.span(),
+                format_args!("action {name} is disabled"),
+            );
+        }
+        Some(*self.callable_places.entry(index).or_insert_with(|| {
+            if !entry.missing_grants.is_empty() {
+                let grants = entry.missing_grants.join(", ");
+                let message = format_args!(
+                    "action {name} needs access that is not granted: {}",
+                    Clipped(&grants, 400)
+                );
+                self.log.warning(Code::MissingGrant, callee.span(), message);
+            }
+            let (inputs, outputs) = (Ports::new(&entry.def.inputs), Ports::new(&entry.def.outputs));
+            self.callables.push(Callable { def: &entry.def, inputs, outputs, results: [None; 3] });
+            self.callables.len() - 1
+        }))
+    }
+
+    fn find_action(&mut self, callee: Callee<'a>) -> Option<usize> {
+        let (catalog, written) = (self.catalog, callee.written());
+        let exact =
+            |name: &str| catalog.position(name).or_else(|| catalog.aliases().by_tool_name(name));
+        let plugin = match callee {
+            Callee::Plugin(Name { text: plugin, .. })
+            | Callee::Both { plugin, may_be_label: true, .. } => Some(plugin),
+            _ => None,
+        };
+        let of_plugin = plugin.map_or(&[][..], |plugin| catalog.aliases().of_plugin(plugin));
+        let only_one = if let [only] = *of_plugin { Some(only) } else { None };
+        if let Some(index) = exact(&written).or_else(|| exact(plugin?)).or(only_one) {
+            return Some(index);
+        }
+        let (span, quoted) = (callee.span(), Quoted(&written));
+        let name_of = |index: &usize| &*catalog.entry(*index).def.name;
+        let matches = if matches!(callee, Callee::Plugin(_)) {
+            of_plugin
+        } else {
+            catalog.aliases().loosely_named(&written)
+        };
+        match matches {
+            [] => {
+                self.log
+                    .error(Code::UnknownAction, span, format_args!("there is no action {quoted}"))
+                    .candidates(&written, || {
+                        catalog
+                            .entries()
+                            .filter(|entry| !entry.disabled)
+                            .map(|entry| &*entry.def.name)
+                    });
+            }
+            [only] => {
+                let message = format_args!("{quoted} is taken to mean {}", Quoted(name_of(only)));
+                self.log
+                    .warning(Code::InexactAction, span, message)
+                    .candidates("", || [name_of(only)]);
+                return Some(*only);
+            }
+            several => {
+                let message = format_args!(
+                    "{quoted} could mean {} actions; write the full name",
+                    several.len()
+                );
+                self.log
+                    .error(Code::UnknownAction, span, message)
+                    .candidates("", || several.iter().map(name_of));
+            }
+        }
+        None
+    }
+
+    /// The index of a step that the current one may name.
+    pub(super) fn earlier_step(&mut self, step: StepName<'a>) -> Option<usize> {
+        let current = self.steps.len();
+        match step.target {
+            Target::Step(index) | Target::Duplicate(_, index) if index < current => {
+                return Some(index);
+            }
+            Target::Duplicate(first, _) if first < current => return Some(first),
+            _ if step.is_echo => {}
+            Target::Step(index) => self.report_forward(step.name.span, index),
+            Target::Unknown => step.report_unknown(&self.plan.steps[..current], self.log),
+            Target::Duplicate(..) | Target::Reported => {}
+        }
+        None
+    }
+
+    fn report_forward(&mut self, span: Span, index: usize) {
+        let id = Quoted(&self.plan.steps[index].id);
+        let fault = if index == self.steps.len() { "is this step itself" } else { "comes later" };
+        self.log.error(
+            Code::ForwardReference,
+            span,
+            format_args!("step {id} {fault}; a step can depend only on earlier ones"),
+        );
+    }
+
+    pub(super) fn expected_outputs(&mut self, action: usize, expected: &[Name<'a>]) {
+        let Callable { def, outputs, .. } = &self.callables[action];
+        for name in
+            expected.iter().filter(|name| !def.open_outputs && outputs.find(name.text).is_none())
+        {
+            let message = format_args!(
+                "action {} declares no output {}",
+                Quoted(&def.name),
+                Quoted(name.text)
+            );
+            self.log
+                .warning(Code::UndeclaredOutput, name.span, message)
+                .candidates(name.text, || names(&def.outputs))
+                .note(|| listing(def, "declares", &def.outputs, &mut self.types));
+        }
+    }
+}

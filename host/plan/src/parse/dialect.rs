@@ -1,0 +1,145 @@
+//! The many spellings of a plan's keys.
+
+use super::json::{Json, Kind, Member};
+
+pub(super) const NO_PLAN: &str =
+    r#"found no plan; expected JSON such as {"steps": [{"action": "…", "args": {…}}]}"#;
+
+/// The canonical keys, which diagnostics offer.
+pub(super) const PLAN_KEYS: [&str; 7] =
+    ["steps", "inputs", "finally", "outputs", "name", "description", "version"];
+pub(super) const STEP_KEYS: [&str; 14] = [
+    "id",
+    "action",
+    "args",
+    "outputs",
+    "when",
+    "after",
+    "for_each",
+    "concurrency",
+    "retry",
+    "timeout_ms",
+    "fuel",
+    "async",
+    "input",
+    "continue_on_error",
+];
+
+/// Spellings of one key, the preferred first.
+const STEPS: [&str; 5] = ["steps", "actions", "action_list", "operations", "plan"];
+const ID: [&str; 4] = ["id", "action_id", "stepId", "step_id"];
+const NUMBER: [&str; 2] = ["number", "stepNo"];
+const ACTION: [&str; 7] = ["action", "operation", "tool", "verb", "actionVerb", "name", "type"];
+const ARGS: [&str; 6] = ["args", "inputs", "with", "parameters", "arguments", "input"];
+const AFTER: [&str; 3] = ["after", "depends_on", "dependencies"];
+const COMMENTS: [&str; 6] = ["reasoning", "thought", "description", "comment", "name", "type"];
+
+/// What a step's key is a spelling of. A number ranks the spellings, 0 being the canonical one.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum StepKey {
+    Id(usize),
+    Number(usize),
+    Action(usize),
+    Args(usize),
+    After,
+    Plugin,
+    /// A key that has one spelling, in its canonical case.
+    Other(&'static str),
+    Comment,
+    Unknown,
+}
+
+impl StepKey {
+    pub fn of(name: &str) -> Self {
+        let other = || rank(&STEP_KEYS, name).map(|index| Self::Other(STEP_KEYS[index]));
+        (rank(&ID, name).map(Self::Id))
+            .or_else(|| rank(&ACTION, name).map(Self::Action))
+            .or_else(|| rank(&ARGS, name).map(Self::Args))
+            .or_else(|| rank(&NUMBER, name).map(Self::Number))
+            .or_else(|| rank(&AFTER, name).map(|_| Self::After))
+            .or_else(other)
+            .or_else(|| name.eq_ignore_ascii_case("plugin").then_some(Self::Plugin))
+            .unwrap_or_else(|| if is_comment(name) { Self::Comment } else { Self::Unknown })
+    }
+}
+
+fn rank(spellings: &[&str], name: &str) -> Option<usize> {
+    spellings.iter().position(|spelling| spelling.eq_ignore_ascii_case(name))
+}
+
+/// The one of `keys` that `name` is, whatever its case.
+pub(super) fn canonical(keys: &[&'static str], name: &str) -> Option<&'static str> {
+    rank(keys, name).map(|index| keys[index])
+}
+
+pub(super) fn is_comment(name: &str) -> bool {
+    rank(&COMMENTS, name).is_some() || name.starts_with("x-") || name.starts_with("X-")
+}
+
+pub(super) fn is_steps_key(name: &str) -> bool {
+    rank(&STEPS, name).is_some()
+}
+
+pub(super) fn is_action_key(name: &str) -> bool {
+    matches!(StepKey::of(name), StepKey::Action(_) | StepKey::Plugin)
+}
+
+/// Whether steps with this key wrap their literals in `{"value": …}`.
+pub(super) fn wraps_literals(name: &str) -> bool {
+    rank(&["verb", "actionVerb"], name).is_some()
+}
+
+pub(super) fn member<'a>(object: Json<'a>, key: &str) -> Option<Member<'a>> {
+    object.members().find(|member| member.name.eq_ignore_ascii_case(key))
+}
+
+/// The first spelling of `steps` that holds an array.
+pub(super) fn steps_member(plan: Json<'_>) -> Option<Member<'_>> {
+    let arrays = plan.members().filter(|member| member.value.kind() == Kind::Array);
+    arrays
+        .filter_map(|member| Some((rank(&STEPS, member.name)?, member)))
+        .min_by_key(|(rank, _)| *rank)
+        .map(|it| it.1)
+}
+
+/// The member of `{"plan": {"steps": …}}` that holds the plan itself.
+pub(super) fn wrapped_plan(root: Json<'_>) -> Option<Member<'_>> {
+    let holds_plan =
+        |member: &Member<'_>| is_steps_key(member.name) && steps_member(member.value).is_some();
+    root.members().find(holds_plan).filter(|_| steps_member(root).is_none())
+}
+
+pub(super) fn is_conditional(entry: Json<'_>) -> bool {
+    let kind = member(entry, "type").and_then(|kind| kind.value.as_str());
+    kind.is_some_and(|kind| kind.eq_ignore_ascii_case("conditional"))
+        && !entry.members().any(|member| is_action_key(member.name) && !is_comment(member.name))
+}
+
+/// How surely a value among prose is a plan.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Likeness {
+    /// A bare list of things with a `name` or `type`, as sample data also is.
+    Possible,
+    Sure,
+}
+
+pub(super) fn likeness(root: Json<'_>) -> Option<Likeness> {
+    let plan = wrapped_plan(root).map_or(root, |member| member.value);
+    let steps = steps_member(plan).map_or(plan, |member| member.value);
+    let mut found = None;
+    for step in steps.elements() {
+        let actions = step
+            .members()
+            .filter(|member| is_action_key(member.name) && member.value.kind() == Kind::String);
+        let has_args =
+            || step.members().any(|member| matches!(StepKey::of(member.name), StepKey::Args(_)));
+        match actions.map(|member| !is_comment(member.name)).max() {
+            Some(plainly) if plainly || plan.kind() == Kind::Object || has_args() => {
+                return Some(Likeness::Sure);
+            }
+            Some(_) => found = Some(Likeness::Possible),
+            None => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,121 @@
+//! Which step an id or a number means.
+
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::json::{Json, Kind};
+use crate::diagnostic::{Code, Log};
+use crate::plan::{Name, StepName, Target};
+
+#[derive(Default)]
+pub(crate) struct StepIds<'a> {
+    ids: HashMap<&'a str, Target>,
+    /// The steps' own numbers.
+    numbers: HashMap<u64, Target>,
+    /// For each entry of the plan, its step, unless it is a `conditional`, and whether the position is its id.
+    positions: Vec<Option<(usize, bool)>>,
+}
+
+impl<'a> StepIds<'a> {
+    pub(super) fn with_capacity(steps: usize) -> Self {
+        Self { positions: Vec::with_capacity(steps), ..Self::default() }
+    }
+
+    pub(super) fn skip_position(&mut self) {
+        self.positions.push(None);
+    }
+
+    /// The position, from 1, of the next entry.
+    pub(super) fn next_position(&self) -> usize {
+        self.positions.len() + 1
+    }
+
+    /// Registers a step, and tells whether its id and its number are its own.
+    pub(super) fn add(&mut self, step: usize, id: Option<&'a str>, number: Option<u64>) -> bool {
+        let position = self.next_position() as u64;
+        if id.is_some() && self.ids.capacity() == 0 {
+            self.ids.reserve(self.positions.capacity());
+        }
+        let taken = match id {
+            Some(id) => claim(&mut self.ids, id, step) || self.named_by_position(id).is_some(),
+            None => self.ids.contains_key(position.to_string().as_str()),
+        };
+        self.positions.push(Some((step, id.is_none())));
+        !(number.is_some_and(|number| claim(&mut self.numbers, number, step)) || taken)
+    }
+
+    fn at_position(&self, position: u64) -> Option<(usize, bool)> {
+        *self.positions.get(usize::try_from(position).ok()?.checked_sub(1)?)?
+    }
+
+    fn named_by_position(&self, id: &str) -> Option<usize> {
+        self.at_position(as_number(id)?).and_then(|(step, is_id)| is_id.then_some(step))
+    }
+
+    pub fn find(&self, id: &str) -> Target {
+        let by_number = || as_number(id).map_or(Target::Unknown, |number| self.numbered(number));
+        self.ids.get(id).copied().unwrap_or_else(by_number)
+    }
+
+    fn numbered(&self, number: u64) -> Target {
+        let by_position = || match self.at_position(number) {
+            Some((step, is_id)) if is_id || self.numbers.is_empty() => Target::Step(step),
+            _ => Target::Unknown,
+        };
+        self.numbers.get(&number).copied().unwrap_or_else(by_position)
+    }
+
+    /// Reads a value that stands for a step: its id, or its number.
+    pub(super) fn mention(&self, json: Json<'a>, log: &mut Log) -> StepName<'a> {
+        let text = json.as_str().unwrap_or(json.written());
+        let target = match json.kind() {
+            Kind::String => match self.find(text) {
+                Target::Unknown => ["ref:", "steps."]
+                    .iter()
+                    .find_map(|prefix| text.strip_prefix(prefix))
+                    .map_or(Target::Unknown, |id| self.find(id)),
+                found => found,
+            },
+            Kind::Number => match json.as_count().and_then(|number| self.numbers.get(&number)) {
+                Some(numbered) => *numbered,
+                None => self.find(text),
+            },
+            _ => {
+                log.error(Code::InvalidPlan, json.span(), "expected a step's id or number");
+                Target::Reported
+            }
+        };
+        StepName::new(Name { text, span: json.span() }, target)
+    }
+}
+
+/// Gives `key` to `step`, and tells whether another step has it too.
+fn claim<K: Eq + Hash>(table: &mut HashMap<K, Target>, key: K, step: usize) -> bool {
+    match table.entry(key) {
+        Entry::Vacant(free) => {
+            free.insert(Target::Step(step));
+            false
+        }
+        Entry::Occupied(mut taken) => {
+            if let Target::Step(first) | Target::Duplicate(first, _) = *taken.get() {
+                taken.insert(Target::Duplicate(first, step));
+            }
+            true
+        }
+    }
+}
+
+pub(super) fn as_number(id: &str) -> Option<u64> {
+    (id == "0" || id.starts_with(|first| matches!(first, '1'..='9'))).then(|| id.parse().ok())?
+}
+
+/// Letters of any script, with their marks, digits, `_` and `-`.
+pub(super) fn is_id_character(character: char) -> bool {
+    // Combining accents, and the signs of Indic and Southeast Asian scripts, of which not all count as letters.
+    let is_mark = || matches!(character, '\u{300}'..='\u{36f}' | '\u{900}'..='\u{109f}' | '\u{1780}'..='\u{17d3}');
+    character.is_alphanumeric()
+        || matches!(character, '_' | '-' | '\u{3099}' | '\u{309a}')
+        || is_mark()
+}

@@ -1,0 +1,58 @@
+//! A plan's own inputs.
+
+use super::json::{Kind, Member};
+use super::{duplicates, verbatim, wrong_type};
+use crate::diagnostic::{Code, Log};
+use crate::ir::PlanInput;
+use crate::text::Quoted;
+use crate::{Port, Schema};
+
+/// Each input, and whether its declaration is sound.
+pub(super) fn read(inputs: Member<'_>, log: &mut Log) -> Vec<(PlanInput, bool)> {
+    if inputs.value.kind() != Kind::Object && !inputs.value.is_empty_container() {
+        wrong_type(inputs, "an object of names and JSON Schemas", log);
+        let names = inputs.value.elements().filter_map(|element| element.as_str());
+        return names.map(|name| (unsound(name), false)).collect();
+    }
+    duplicates::report_all(inputs.value, log);
+    let read = |member: Member<'_>| {
+        read_one(member, log).map_or_else(|| (unsound(member.name), false), |it| (it, true))
+    };
+    inputs.value.members().map(read).collect()
+}
+
+fn unsound(name: &str) -> PlanInput {
+    PlanInput { port: Port::new(name, Schema::any()), default: None }
+}
+
+fn read_one(input: Member<'_>, log: &mut Log) -> Option<PlanInput> {
+    let name = Quoted(input.name);
+    if !matches!(input.value.kind(), Kind::Object | Kind::True) {
+        wrong_type(input, r#"a JSON Schema, such as {"type": "string"}"#, log);
+        return None;
+    }
+    let json = verbatim(input.value, log)?.to_json();
+    let description = json["description"].as_str().unwrap_or_default().to_owned();
+    let schema = Schema::new(json)
+        .inspect_err(|error| {
+            log.error(Code::InvalidPlan, input.value.span(), format_args!("input {name}: {error}"));
+        })
+        .ok()?;
+    let mut default = None;
+    if let Some(Member { value: written, .. }) =
+        input.value.members().find(|member| member.name == "default")
+    {
+        let value = default.insert(verbatim(written, log)?);
+        if let Err(error) = schema.admit(value) {
+            log.error(
+                Code::InvalidValue,
+                written.span(),
+                format_args!("the default of input {name}: {error}"),
+            );
+        }
+    }
+    Some(PlanInput {
+        port: Port { name: input.name.into(), description, schema, required: default.is_none() },
+        default,
+    })
+}

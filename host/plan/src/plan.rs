@@ -1,0 +1,201 @@
+//! A plan in one spelling: what `parse` gives to `check`. Every part knows its place in the text.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::Value;
+use crate::diagnostic::{Code, Log};
+use crate::ir::{PlanInput, Retry};
+use crate::parse::{Json, StepIds};
+use crate::source::Span;
+use crate::text::Quoted;
+
+pub(crate) struct Plan<'a> {
+    pub name: Option<&'a str>,
+    pub description: Option<&'a str>,
+    /// Each with whether its declaration is sound.
+    pub inputs: Vec<(PlanInput, bool)>,
+    /// `steps`, then `finally`.
+    pub steps: Vec<Step<'a>>,
+    pub first_finally: usize,
+    /// An object.
+    pub outputs: Option<Json<'a>>,
+    pub ids: StepIds<'a>,
+}
+
+pub(crate) struct Step<'a> {
+    pub id: Arc<str>,
+    /// `None` where that is a fault, already reported.
+    pub callee: Option<Callee<'a>>,
+    pub args: Arguments<'a>,
+    pub control: Option<Box<Control<'a>>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+/// The action that a step names.
+#[derive(Clone, Copy)]
+pub(crate) enum Callee<'a> {
+    Action(Name<'a>),
+    /// A full action name, or a plugin that has one action.
+    Plugin(Name<'a>),
+    /// With `may_be_label`, the action came from `name` or `type`, which are comments if the plugin says it all.
+    Both {
+        plugin: &'a str,
+        action: Name<'a>,
+        may_be_label: bool,
+    },
+}
+
+impl<'a> Callee<'a> {
+    pub fn span(self) -> Span {
+        let (Self::Action(name) | Self::Plugin(name) | Self::Both { action: name, .. }) = self;
+        name.span
+    }
+
+    pub fn written(self) -> Cow<'a, str> {
+        match self {
+            Self::Both { plugin, action, .. }
+                if !action.text.strip_prefix(plugin).is_some_and(|it| it.starts_with('.')) =>
+            {
+                format!("{plugin}.{}", action.text).into()
+            }
+            Self::Action(name) | Self::Plugin(name) | Self::Both { action: name, .. } => {
+                name.text.into()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Arguments<'a> {
+    pub object: Option<Json<'a>>,
+    /// Some were lost to a fault that is already reported, so none is missed.
+    pub incomplete: bool,
+    /// Whether `{"value": V}` stands for V.
+    pub wraps_literals: bool,
+}
+
+/// The keys that most steps lack.
+#[derive(Default)]
+pub(crate) struct Control<'a> {
+    pub expected_outputs: Vec<Name<'a>>,
+    pub when: Vec<Guard<'a>>,
+    pub after: Vec<StepName<'a>>,
+    /// The step that gives each output which `{"outputKey": O}` may name, sorted by O.
+    pub sources: Vec<(&'a str, StepName<'a>)>,
+    pub for_each: Option<Json<'a>>,
+    pub concurrency: Option<u32>,
+    pub retry: Option<Retry>,
+    pub timeout_ms: Option<u64>,
+    pub fuel: Option<u64>,
+    pub background: bool,
+    /// Where `input: "previous"` stands.
+    pub previous: Option<Span>,
+    pub continue_on_error: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Guard<'a> {
+    Succeeded(StepName<'a>),
+    Failed(StepName<'a>),
+    Holds(Json<'a>),
+    Not(Box<Guard<'a>>),
+    All(Vec<Guard<'a>>),
+}
+
+/// A mention of a step, and the step that it means.
+#[derive(Clone, Copy)]
+pub(crate) struct StepName<'a> {
+    pub name: Name<'a>,
+    pub target: Target,
+    /// Repeats a mention that is checked elsewhere, so its faults are not reported again.
+    pub is_echo: bool,
+}
+
+impl<'a> StepName<'a> {
+    pub fn new(name: Name<'a>, target: Target) -> Self {
+        Self { name, target, is_echo: false }
+    }
+
+    /// Reports that no step has this name; `earlier` are those that could have been meant.
+    pub fn report_unknown(self, earlier: &[Step<'_>], log: &mut Log) {
+        /// A bound on the search keeps the cost of a fault the same in a plan of any length.
+        const MAX_SEARCHED: usize = 2048;
+        let Name { text, span } = self.name;
+        let hint = if text == "0" { "; numbering starts at 1" } else { "" };
+        log.error(Code::UnknownStep, span, format_args!("there is no step {}{hint}", Quoted(text)))
+            .candidates(text, || earlier.iter().rev().take(MAX_SEARCHED).map(|step| &*step.id));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    Step(usize),
+    /// The first and the last of several steps with this id.
+    Duplicate(usize, usize),
+    Unknown,
+    /// A fault that is already reported.
+    Reported,
+}
+
+/// One level of a value in a plan. The levels below are read as the checker descends.
+pub(crate) enum Term<'a> {
+    Scalar(Json<'a>),
+    /// Data that is not searched for references.
+    Verbatim(Json<'a>),
+    Reference(Reference<'a>),
+    Template(Vec<Part<'a>>),
+    Array(Json<'a>),
+    Object(Json<'a>),
+    /// An array of alternatives.
+    First(Json<'a>),
+    /// A fault that is already reported.
+    Faulty,
+}
+
+pub(crate) enum Part<'a> {
+    Text(Value),
+    Reference(Reference<'a>),
+}
+
+pub(crate) struct Reference<'a> {
+    pub span: Span,
+    pub origin: Origin<'a>,
+    pub path: SmallVec<[(Selector<'a>, Span); 1]>,
+    /// Written as `steps.ID`, which must go on to name an output.
+    pub needs_output: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    Step(StepName<'a>),
+    Inputs,
+    Item,
+    Index,
+}
+
+pub(crate) enum Selector<'a> {
+    /// `.name`.
+    Name(&'a str),
+    /// `["name"]`, which is never `$error` or an index.
+    Quoted(Cow<'a, str>),
+    Index(usize),
+    CurrentIndex,
+}
+
+impl Selector<'_> {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            Self::Quoted(name) => Some(name),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Bytes, which JSON Schema knows only as base64 text.
+
+use std::sync::Arc;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+
+use super::{Field, Kinds, Schema, SchemaError, Type, Types};
+use crate::Value;
+use crate::text::Preview;
+
+pub(super) fn occur_in(value: &Value) -> bool {
+    match value {
+        Value::Bytes(_) => true,
+        Value::Array(items) => items.iter().any(occur_in),
+        Value::Object(fields) => fields.iter().any(|(_, field)| occur_in(field)),
+        _ => false,
+    }
+}
+
+/// Decodes text where `schema` asks for bytes, and refuses bytes where it asks for text.
+pub(super) fn settle(schema: &Schema, value: &mut Value) -> Result<(), SchemaError> {
+    let settled = schema.inspect(|types, wanted| settled(types, wanted, value));
+    if let Some(changed) =
+        settled.map_err(|misfit| SchemaError::at(&misfit.place, misfit.reason))?
+    {
+        *value = changed;
+    }
+    Ok(())
+}
+
+struct Misfit {
+    place: String,
+    reason: String,
+}
+
+impl Misfit {
+    fn new(reason: String) -> Self {
+        Self { place: String::new(), reason }
+    }
+
+    fn within(self, parent: impl std::fmt::Display) -> Self {
+        Self { place: format!("/{parent}{}", self.place), ..self }
+    }
+}
+
+/// The value as it should be, if that differs.
+fn settled(types: &mut Types<'_>, wanted: Type, value: &Value) -> Result<Option<Value>, Misfit> {
+    let strings = types.kinds(wanted) & (Kinds::TEXT | Kinds::BYTES);
+    match value {
+        _ if wanted == Type::ANY => Ok(None),
+        Value::Text(text) if strings == Kinds::BYTES => match BASE64.decode(text.as_bytes()) {
+            Ok(bytes) => Ok(Some(Value::bytes(bytes))),
+            Err(_) => Err(Misfit::new(format!(
+                "{} is not base64, which is how bytes are written",
+                Preview(value)
+            ))),
+        },
+        Value::Bytes(_) if !strings.meets(Kinds::BYTES) && wanted != Type::NEVER => {
+            Err(Misfit::new(format!("expected {}, got bytes", types.describe(wanted))))
+        }
+        Value::Array(items) => {
+            let mut copy = Arc::clone(items);
+            for (index, item) in items.iter().enumerate() {
+                let wanted = types.element(wanted, Some(index));
+                if let Some(changed) =
+                    settled(types, wanted, item).map_err(|misfit| misfit.within(index))?
+                {
+                    Arc::make_mut(&mut copy)[index] = changed;
+                }
+            }
+            Ok((!Arc::ptr_eq(&copy, items)).then_some(Value::Array(copy)))
+        }
+        Value::Object(fields) => {
+            let mut copy = Arc::clone(fields);
+            for (name, field) in fields.iter() {
+                let Field::Known(wanted) = types.field(wanted, name) else { continue };
+                if let Some(changed) =
+                    settled(types, wanted, field).map_err(|misfit| misfit.within(name))?
+                {
+                    Arc::make_mut(&mut copy).insert(name, changed);
+                }
+            }
+            Ok((!Arc::ptr_eq(&copy, fields)).then_some(Value::Object(copy)))
+        }
+        _ => Ok(None),
+    }
+}
