@@ -18,6 +18,13 @@ mod ticket {
         url: String,
     }
 
+    /// What to delete. It holds the whole address, as the setting may have changed by the time the hook runs.
+    #[planhost_sdk::data]
+    struct Undo {
+        url: String,
+        key: String,
+    }
+
     /// Opens a ticket.
     #[action(write, idempotent)]
     fn create(
@@ -26,10 +33,11 @@ mod ticket {
     ) -> Result<Ticket> {
         let origin = setting("origin")
             .ok_or_else(|| Error::new("missing-setting", "the setting `origin` is not set"))?;
-        let tickets = format!("{}/tickets", origin.trim_end_matches('/'));
+        let origin = origin.trim_end_matches('/');
+        let tickets = format!("{origin}/tickets");
 
         // The tracker may open the ticket and its answer get lost. Until the id is known, only the key names it.
-        let by_key = format!("{tickets}/by-key/{}", http::encode(&call_key()));
+        let by_key = Undo { url: format!("{origin}/pending"), key: call_key() };
         defer_on_failure(&by_key)?;
         let request = http::post(&tickets)
             .header("idempotency-key", call_key())
@@ -37,15 +45,15 @@ mod ticket {
         let Created { id } = request.send()?.error_for_status()?.json()?;
 
         let url = format!("{tickets}/{id}");
-        defer_on_failure(&url)?;
+        defer_on_failure(Undo { url: url.clone(), key: call_key() })?;
         dismiss(&by_key)?;
         Ok(Ticket { id, url })
     }
 
-    /// The token is a whole address, as the setting may have changed by the time this runs.
     #[cleanup]
-    fn withdraw(url: &str) -> Result<()> {
-        let response = http::request("DELETE", url).send()?;
+    fn withdraw(undo: Undo) -> Result<()> {
+        let response =
+            http::request("DELETE", undo.url).header("idempotency-key", undo.key).send()?;
         // Not there: never opened, or withdrawn before a crash.
         if response.status != 404 {
             response.error_for_status()?;

@@ -156,3 +156,38 @@ fn call_hook(function: &mut ItemFn, token: &Ident) -> syn::Result<TokenStream> {
     let (ident, (_, try_operator)) = (&signature.ident, success(&signature.output));
     Ok(quote!(::core::result::Result::Ok(self::#ident(#argument)#try_operator)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistake_is_told_with_its_fix() {
+        let mistakes = [
+            ("fn f() {}", "needs a function marked"),
+            ("#[action] fn f() {}", "has one effect"),
+            ("#[action(pure, write)] fn f() {}", "has one effect"),
+            ("#[action(pure, idempotnet)] fn f() {}", "`idempotent`"),
+            ("#[action(pure)] async fn f() {}", "drop `async`"),
+            ("#[action(pure)] fn f<T>(a: T) {}", "concrete types"),
+            ("#[action(pure)] fn f((a, b): (u8, u8)) {}", "a plain name"),
+            ("#[action(pure)] fn f(a: Vec<u8>) {}", "`planhost_sdk::Bytes`"),
+            ("#[action(pure)] fn f(a: &Thing) {}", "take this by value"),
+            ("#[action(pure)] fn f(#[default(1)] a: Option<u8>) {}", "drop `Option`"),
+            (
+                "#[action(pure)] #[output(a = \"\", b = \"\")] fn f() -> (u8, u8) {}",
+                "derives `Outputs`",
+            ),
+            ("#[cleanup] fn f() {}", "one parameter"),
+            (
+                "#[cleanup] fn f(a: String) {} #[cleanup] fn g(a: String) {}",
+                "make its token an enum",
+            ),
+        ];
+        for (items, fix) in mistakes {
+            let error = expand(TokenStream::new(), format!("mod m {{ {items} }}").parse().unwrap())
+                .unwrap_err();
+            assert!(error.to_string().contains(fix), "{items}: {error}");
+        }
+    }
+}
