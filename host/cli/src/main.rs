@@ -1,2 +1,84 @@
-//! x
-fn main() {}
+//! The `planhost` command.
+
+mod commands;
+mod config;
+mod confirm;
+mod exit;
+mod files;
+mod inputs;
+mod interrupt;
+mod logging;
+mod options;
+mod render;
+mod runner;
+mod setup;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::Exit;
+use crate::options::Shared;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Checks plans, then runs them on sandboxed WebAssembly plugins
+#[derive(Parser)]
+#[command(name = "planhost", version, max_term_width = 110, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a plan, then run it
+    Run(commands::run::Args),
+    /// Check plans without running them
+    Check(commands::check::Args),
+    /// Show the actions that plans can call, and what each plugin is granted
+    List(commands::list::Args),
+    /// Call one action
+    Call(commands::call::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
+}
+
+fn main() {
+    let cli: Cli = options::parse();
+    let exit = start(cli).unwrap_or_else(|error| {
+        render::error(&error);
+        Exit::Usage
+    });
+    exit.now()
+}
+
+fn start(Cli { command, shared }: Cli) -> anyhow::Result<Exit> {
+    logging::init()?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit = runtime.block_on(dispatch(command, &shared));
+    // Dropping it would wait for a read of standard input that may never return.
+    std::mem::forget(runtime);
+    exit
+}
+
+async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
+    match command {
+        Command::Run(args) => commands::run::run(args, shared).await,
+        Command::Check(args) => commands::check::run(args, shared).await,
+        Command::List(args) => commands::list::run(args, shared).await,
+        Command::Call(args) => commands::call::run(args, shared).await,
+        Command::Completions(args) => commands::completions::run(args),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory as _;
+
+    #[test]
+    fn no_two_flags_collide() {
+        super::Cli::command().debug_assert();
+    }
+}

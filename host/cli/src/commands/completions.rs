@@ -1,0 +1,20 @@
+//! `planhost completions`.
+
+use clap::CommandFactory as _;
+
+use crate::exit::Exit;
+use crate::{Cli, render};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The shell to write for
+    shell: clap_complete::Shell,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    // Into memory first, as the generator panics where a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "planhost", &mut script);
+    render::write_exact(&script)?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,8 @@
+//! The commands that check, show and run plans and actions.
+
+pub mod call;
+pub mod check;
+pub mod completions;
+mod dry_run;
+pub mod list;
+pub mod run;

@@ -1,0 +1,34 @@
+//! `planhost run`.
+
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+use super::dry_run;
+use crate::exit::Exit;
+use crate::options::Shared;
+use crate::setup::{Journaled, with_host};
+use crate::{files, render, runner};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The plan's file, or - for standard input
+    plan: PathBuf,
+    /// Give one of the plan's inputs; NAME=@FILE reads a file, and NAME:=JSON is never text
+    #[arg(long, value_name = "NAME=VALUE")]
+    input: Vec<String>,
+    /// Show the order of the steps, what overlaps and what would be written, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
+    let plan = files::plan(&args.plan)?;
+    let journaled = if args.dry_run { Journaled::No } else { Journaled::Yes };
+    with_host(shared, journaled, async |host| match host.check(plan) {
+        Err(rejected) => Ok(render::rejected(&rejected, shared)?),
+        Ok(list) if args.dry_run => dry_run::show(host, &list, &args.input, shared),
+        // The end of the process frees a long plan faster than dropping it would.
+        Ok(list) => runner::run_plan(host, &ManuallyDrop::new(list), &args.input, shared).await,
+    })
+    .await
+}

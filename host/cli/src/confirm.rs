@@ -1,0 +1,100 @@
+//! `--confirm`: asks before each call that writes.
+
+use std::io::IsTerminal as _;
+
+use planhost::{Approval, Effect};
+use tokio::io::{AsyncBufReadExt as _, AsyncRead, BufReader, Lines};
+use tokio::sync::Mutex;
+
+use crate::files;
+use crate::render::{self, BOLD, paint};
+
+/// How much of each input the question shows.
+const SHOWN_CHARS: usize = 400;
+
+type Answers = Lines<BufReader<Box<dyn AsyncRead + Send + Unpin>>>;
+
+/// The person at the terminal, who gets one question at a time.
+#[derive(Default)]
+pub struct Operator(Mutex<Dialogue>);
+
+#[derive(Default)]
+struct Dialogue {
+    /// Kept between questions: a read that a cancel cut short still gets the next line.
+    answers: Option<Answers>,
+    allows_all: bool,
+}
+
+impl Operator {
+    /// `Err` holds why the call is refused.
+    pub async fn approve(&self, request: Approval) -> Result<(), String> {
+        if request.action.effect != Effect::Write {
+            return Ok(());
+        }
+        let mut dialogue = self.0.lock().await;
+        if dialogue.allows_all {
+            return Ok(());
+        }
+        let _hidden = render::hide_spinners();
+        let (step, action) =
+            (render::one_line(&request.step), render::one_line(&request.action.name));
+        render::note(format_args!(
+            "Step {} is about to call {}",
+            paint(BOLD, step),
+            paint(BOLD, action)
+        ));
+        for (name, value) in request.inputs.iter() {
+            render::note(format_args!(
+                "  {}: {}",
+                render::one_line(name),
+                render::preview(value, SHOWN_CHARS)
+            ));
+        }
+        loop {
+            match dialogue
+                .ask("Allow it? [y]es, [N]o, [a]ll: ")
+                .await?
+                .trim()
+                .to_lowercase()
+                .as_str()
+            {
+                "y" | "yes" => return Ok(()),
+                "a" | "all" => break,
+                "" | "n" | "no" => return Err("you answered no".to_owned()),
+                _ => {}
+            }
+        }
+        dialogue.allows_all = true;
+        Ok(())
+    }
+}
+
+impl Dialogue {
+    async fn ask(&mut self, question: &str) -> Result<String, String> {
+        let answers = match &mut self.answers {
+            Some(answers) => answers,
+            none => none.insert(open_answers().await?),
+        };
+        render::prompt(question);
+        let answer = answers.next_line().await.ok().flatten();
+        let echoed = answer.is_some() && (files::stdin_is_used() || std::io::stdin().is_terminal());
+        if !echoed {
+            render::note(render::one_line(answer.as_deref().unwrap_or_default()));
+        }
+        answer.ok_or_else(|| "--confirm got no answer: its input has ended".to_owned())
+    }
+}
+
+async fn open_answers() -> Result<Answers, String> {
+    let input: Box<dyn AsyncRead + Send + Unpin> =
+        if files::stdin_is_used() {
+            let terminal =
+                tokio::fs::File::open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" }).await;
+            Box::new(terminal.map_err(
+                |_| "--confirm has no terminal to ask on, and standard input is used up",
+            )?)
+        } else {
+            Box::new(tokio::io::stdin())
+        };
+    Ok(BufReader::new(input).lines())
+}

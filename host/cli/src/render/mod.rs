@@ -1,0 +1,21 @@
+//! All that the user sees. Results go to standard output, everything else to standard error.
+//!
+//! Text from a plan, plugin, catalog or file name passes through [`plain`] or [`one_line`] first.
+
+mod diagnostics;
+mod live;
+mod outputs;
+mod report;
+mod screen;
+mod text;
+
+pub use diagnostics::{diagnostics, rejected, tally};
+pub use live::{Live, compile_progress};
+pub use outputs::{json, json_line};
+pub use planhost_plan::ir::is_harmful;
+pub use report::{cleanup_line, report, step_line, summary};
+pub use screen::{
+    BAD, BOLD, DIM, GOOD, WARN, error, hide_spinners, note, paint, print, prompt, spinner,
+    write_exact,
+};
+pub use text::{clip, count, duration, indented, json_text, one_line, plain, preview};

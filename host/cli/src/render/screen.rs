@@ -1,0 +1,104 @@
+//! The two output streams, and the spinners that share standard error with its lines.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::plain;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+
+/// Hidden where standard error is no terminal.
+static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// `text` in a style, which [`print`] and [`note`] drop where colour is not wanted. It takes a width.
+pub fn paint(style: Style, text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "{style}")?;
+        text.fmt(f)?;
+        write!(f, "{style:#}")
+    })
+}
+
+/// A line on standard output.
+pub fn print(line: impl Display) -> io::Result<()> {
+    deliver(anstream::stdout().lock(), format!("{line}\n").as_bytes())
+}
+
+/// Exactly these bytes on standard output.
+pub fn write_exact(bytes: &[u8]) -> io::Result<()> {
+    deliver(io::stdout().lock(), bytes)
+}
+
+/// A reader that has gone, as `head` does, wants no more: that is no fault.
+fn deliver(mut out: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(io::Error::new(error.kind(), format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A line on standard error, above the spinners.
+pub fn note(line: impl Display) {
+    prompt(&format!("{line}\n"));
+}
+
+/// Text on standard error, without a line break.
+pub fn prompt(text: &str) {
+    // Colours are dropped first, as standard error has no buffer and each piece would be a write.
+    let text = if wants_colour() {
+        text.to_owned()
+    } else {
+        anstream::adapter::strip_str(text).to_string()
+    };
+    // If standard error fails, there is nowhere left to say so.
+    SPINNERS.suspend(|| io::stderr().write_all(text.as_bytes()).ok());
+}
+
+/// Whether standard error shows colours.
+pub(super) fn wants_colour() -> bool {
+    static CHOICE: LazyLock<anstream::ColorChoice> =
+        LazyLock::new(|| anstream::stderr().current_choice());
+    *CHOICE != anstream::ColorChoice::Never
+}
+
+/// An error with its causes.
+pub fn error(error: &anyhow::Error) {
+    note(format_args!("{}: {}", paint(BAD, "error"), plain(format!("{error:#}").trim_end())));
+}
+
+/// A line that shows work in progress on a terminal, until it is dropped.
+pub fn spinner(message: impl Into<String>) -> ProgressBar {
+    if SPINNERS.is_hidden() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>6.dim} {wide_msg}");
+    let spinner = SPINNERS.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+    spinner.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+    spinner.set_message(message.into());
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+/// Takes the spinners off the screen for as long as the result lives.
+pub fn hide_spinners() -> impl Drop + Send {
+    struct Hidden;
+    impl Drop for Hidden {
+        fn drop(&mut self) {
+            SPINNERS.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+    SPINNERS.clear().ok();
+    SPINNERS.set_draw_target(ProgressDrawTarget::hidden());
+    Hidden
+}
