@@ -1,0 +1,87 @@
+//! `--dry-run` and `--confirm`.
+
+use serde_json::json;
+
+use super::{desk_with, entries, fed, make_dir, planhost};
+use crate::support::Desk;
+
+const RUN: &str = "run plan.json --input dir=out --allow-write out";
+
+fn two_writes() -> Desk {
+    let desk = desk_with(json!({
+        "inputs": {"dir": {"type": "string"}},
+        "steps": [
+            {"id": "one", "action": "text.join", "args": {"parts": ["1"]}},
+            {"id": "two", "action": "text.join", "args": {"parts": ["2"]}},
+            {"id": "a", "action": "fs.write_text", "args": {"path": "{{ref:$inputs.dir}}/a", "text": "ref:one.text"}},
+        ],
+        "finally": [{"id": "b", "action": "fs.write_text", "args": {"path": "out/b", "text": "ref:two.text"}}],
+    }));
+    make_dir(&desk, "out");
+    desk
+}
+
+#[test]
+fn a_dry_run_shows_order_overlap_and_writes_and_changes_nothing() {
+    let desk = two_writes();
+    let shown = planhost(&desk, &format!("{RUN} --dry-run")).exits(0).stdout;
+    let out = desk.path("out").canonicalize().unwrap();
+    let expected = format!(
+        r#"Stage 1: 2 steps may overlap
+  one  pure   text.join
+  two  pure   text.join
+Stage 2
+  a    write  fs.write_text
+      path: "out/a"
+      text: "{{{{ref:one.text}}}}"
+Stage 3
+  b    write  fs.write_text (finally)
+      path: "out/b"
+      text: "{{{{ref:two.text}}}}"
+fs may write to {}
+Nothing ran. Of 4 steps, 2 can write.
+"#,
+        out.display()
+    );
+    assert_eq!(shown, expected);
+
+    let forecast = planhost(&desk, &format!("{RUN} --dry-run --json")).exits(0).json();
+    let args = json!({"path": "out/a", "text": "{{ref:one.text}}"});
+    let step = json!({"id": "a", "action": "fs.write_text", "effect": "write", "stage": 2, "marks": [], "args": args});
+    assert_eq!(forecast["steps"][2], step);
+    assert_eq!(entries(&desk, "out"), 0);
+    assert!(!desk.state_dir().exists());
+}
+
+#[test]
+fn a_dry_run_rejects_the_inputs_that_a_run_would() {
+    planhost(&two_writes(), "run plan.json --dry-run").exits(3).says("error[invalid-input]");
+}
+
+#[test]
+fn confirm_asks_before_each_write_and_no_other_call() {
+    let desk = two_writes();
+    let run = fed(&desk, &format!("{RUN} --confirm"), "what?\nY\nyes\n")
+        .exits(0)
+        .says("path: \"out/a\"")
+        .says("text: \"1\"");
+    assert_eq!(run.stderr.matches("is about to call").count(), 2);
+    assert_eq!([desk.read("out/a"), desk.read("out/b")], ["1", "2"]);
+}
+
+#[test]
+fn one_answer_can_allow_all() {
+    let desk = two_writes();
+    fed(&desk, &format!("{RUN} --confirm"), "a\n").exits(0);
+    assert_eq!(entries(&desk, "out"), 2);
+}
+
+#[test]
+fn anything_but_a_yes_refuses() {
+    for answers in ["n\nn\n", "\n\n", ""] {
+        let desk = two_writes();
+        let report = fed(&desk, &format!("{RUN} --confirm --json"), answers).exits(1).json();
+        assert_eq!([&report["error"]["step"], &report["error"]["code"]], ["a", "denied"]);
+        assert_eq!(entries(&desk, "out"), 0);
+    }
+}
