@@ -11,6 +11,7 @@ fn a_value_is_text_where_text_fits_and_else_json() {
     for (call, outputs) in [
         ("core.echo value=42", json!({"value": "42"})),
         ("core.echo value:=42", json!({"value": 42})),
+        ("add a=1 b=2", json!({"result": 3})),
         ("core.echo value=a=b", json!({"value": "a=b"})),
         ("core.echo value=", json!({"value": ""})),
         ("core.echo value=@@home", json!({"value": "@home"})),

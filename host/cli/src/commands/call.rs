@@ -1,5 +1,7 @@
 //! `planhost call`.
 
+use planhost::{Catalog, Port};
+
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::setup::{Journaled, with_host};
@@ -16,9 +18,20 @@ pub struct Args {
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
     with_host(shared, Journaled::Yes, async |host| {
-        let action = host.action(&args.action);
-        let inputs = inputs::read(&args.inputs, action.def().iter().flat_map(|def| &def.inputs))?;
-        runner::watch_call(action.run(inputs), shared).await
+        let catalog = host.catalog();
+        let inputs = inputs::read(&args.inputs, ports(&catalog, &args.action))?;
+        runner::watch_call(host.action(&args.action).run(inputs), shared).await
     })
     .await
+}
+
+/// The inputs of the action that `name` stands for. Like a plan, a call may leave out the plugin's name.
+fn ports<'a>(catalog: &'a Catalog, name: &str) -> &'a [Port] {
+    let loosely = || {
+        catalog.tool_names().find_map(|(tool_name, entry)| {
+            let bare = entry.def.name.rsplit('.').next()?;
+            [tool_name, bare, &entry.def.name].iter().any(|other| other.eq_ignore_ascii_case(name)).then_some(entry)
+        })
+    };
+    catalog.get(name).or_else(loosely).map_or(&[], |entry| &entry.def.inputs)
 }

@@ -5,7 +5,7 @@ mod sketch;
 use std::collections::BTreeSet;
 use std::io;
 
-use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo};
+use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo, internal};
 use planhost_plan::ir::Step;
 use serde::Serialize;
 
@@ -49,10 +49,10 @@ pub fn show(
     inputs: &[String],
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    let inputs = match planhost::internal::bind_inputs(list, inputs::read(inputs, list.inputs())?) {
+    let inputs = match internal::plan_inputs(list, &inputs::read(inputs, list.inputs())?) {
         Ok(inputs) => inputs,
-        Err(rejected) => {
-            render::report(&rejected, shared)?;
+        Err(failure) => {
+            render::report(&internal::rejected_inputs(failure), shared)?;
             return Ok(Exit::Rejected);
         }
     };
@@ -75,8 +75,7 @@ pub fn show(
 
 fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>> {
     let program = list.program();
-    let stages = planhost::internal::stages(list);
-    let first = stages.iter().copied().min().unwrap_or(0);
+    let stages = internal::stages(list);
     let forecast = |(index, (step, stage)): (usize, (&'a Step, usize))| {
         let action = &program.actions[step.action];
         let marks = [
@@ -89,7 +88,7 @@ fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>>
             id: &step.id,
             action: &action.name,
             effect: action.effect,
-            stage: stage - first + 1,
+            stage: stage + 1,
             marks: marks
                 .into_iter()
                 .filter_map(|(applies, mark)| applies.then_some(mark))

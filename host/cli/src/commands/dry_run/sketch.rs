@@ -7,7 +7,7 @@ use planhost_plan::ir::{Expr, Program, Root, Segment};
 pub struct Sketcher<'a> {
     pub program: &'a Program,
     /// In the order of the program's inputs.
-    pub inputs: &'a [Value],
+    pub inputs: &'a [Option<Value>],
 }
 
 impl Sketcher<'_> {
@@ -35,7 +35,7 @@ impl Sketcher<'_> {
 
     fn known(&self, root: Root, path: &[Segment]) -> Option<Value> {
         let Root::Input(input) = root else { return None };
-        let found = path.iter().try_fold(self.inputs.get(input)?, |value, segment| match segment {
+        let found = path.iter().try_fold(self.inputs.get(input)?.as_ref()?, |value, segment| match segment {
             Segment::Field(name) => value.as_object()?.get(name),
             Segment::Index(index) => value.as_array()?.get(*index),
             Segment::CurrentIndex => None,
