@@ -19,8 +19,11 @@ pub fn bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
 
 /// A text file in UTF-8 or UTF-16, without its BOM.
 pub fn text(path: &Path) -> anyhow::Result<String> {
-    planhost_plan::ir::decode(bytes(path)?)
-        .map_err(|cause| anyhow::anyhow!("cannot read {}: {cause}", name(path)))
+    let source = plan(path)?;
+    match source.decoding_error() {
+        None => Ok(source.text().to_owned()),
+        Some(cause) => anyhow::bail!("cannot read {}: {cause}", source.name()),
+    }
 }
 
 /// A plan's file. Of one that is too large, only enough is read for the checker to say so.

@@ -30,7 +30,10 @@ fn ports<'a>(catalog: &'a Catalog, name: &str) -> &'a [Port] {
     let loosely = || {
         catalog.tool_names().find_map(|(tool_name, entry)| {
             let bare = entry.def.name.rsplit('.').next()?;
-            [tool_name, bare, &entry.def.name].iter().any(|other| other.eq_ignore_ascii_case(name)).then_some(entry)
+            [tool_name, bare, &entry.def.name]
+                .iter()
+                .any(|other| other.eq_ignore_ascii_case(name))
+                .then_some(entry)
         })
     };
     catalog.get(name).or_else(loosely).map_or(&[], |entry| &entry.def.inputs)

@@ -12,10 +12,9 @@ mod text;
 pub use diagnostics::{diagnostics, rejected, tally};
 pub use live::{Live, compile_progress};
 pub use outputs::{json, json_line};
-pub use planhost_plan::ir::is_harmful;
 pub use report::{cleanup_line, report, step_line, summary};
 pub use screen::{
     BAD, BOLD, DIM, GOOD, WARN, error, hide_spinners, note, paint, print, prompt, spinner,
     write_exact,
 };
-pub use text::{clip, count, duration, indented, json_text, one_line, plain, preview};
+pub use text::{clip, count, duration, indented, is_harmful, json_text, one_line, plain, preview};

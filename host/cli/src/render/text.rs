@@ -7,7 +7,10 @@ use std::time::Duration;
 use planhost::Value;
 use serde::Serialize;
 
-use super::is_harmful;
+/// Whether `c` could move the cursor, end a line or reorder the text around it.
+pub fn is_harmful(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
 
 /// `text` with control characters and bidi overrides spelled out. Line breaks and tabs stay.
 pub fn plain(text: &str) -> Cow<'_, str> {
@@ -21,7 +24,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 
 /// As [`plain`], with line breaks and tabs spelled out too, so that it cannot pose as a line of ours.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    spell_out(text, |c| is_harmful(c) || c.is_control())
+    spell_out(text, is_harmful)
 }
 
 /// As [`plain`], with the lines after the first indented by `width`.

@@ -35,11 +35,15 @@ impl Sketcher<'_> {
 
     fn known(&self, root: Root, path: &[Segment]) -> Option<Value> {
         let Root::Input(input) = root else { return None };
-        let found = path.iter().try_fold(self.inputs.get(input)?.as_ref()?, |value, segment| match segment {
-            Segment::Field(name) => value.as_object()?.get(name),
-            Segment::Index(index) => value.as_array()?.get(*index),
-            Segment::CurrentIndex => None,
-        });
+        let found =
+            path.iter().try_fold(
+                self.inputs.get(input)?.as_ref()?,
+                |value, segment| match segment {
+                    Segment::Field(name) => value.as_object()?.get(name),
+                    Segment::Index(index) => value.as_array()?.get(*index),
+                    Segment::CurrentIndex => None,
+                },
+            );
         found.cloned()
     }
 
