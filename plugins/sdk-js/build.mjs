@@ -1,7 +1,7 @@
 /**
  * Bundles a plugin with the kit, and makes a component of it. `planhost build` runs it in the project's folder:
  *
- *     node build.js COMPONENTIZE_JS_FOLDER MAIN_MODULE OUTPUT INPUT_LIST
+ *     node build.mjs COMPONENTIZE_JS_FOLDER MAIN_MODULE OUTPUT INPUT_LIST
  *
  * INPUT_LIST gets the path of every file that went into the bundle, one a line.
  */
@@ -9,7 +9,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createRequire, SourceMap } from "node:module";
 import { tmpdir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
@@ -86,7 +86,7 @@ try {
   lines = sourceLines(chunk);
   const component = await makeComponent(`${chunk.code}\nconst PLANHOST_SOURCE_LINES = ${JSON.stringify(lines)};\n`);
   await writeFile(output, component);
-  await writeFile(inputList, chunk.moduleIds.join("\n"));
+  await writeFile(inputList, chunk.moduleIds.filter((id) => isAbsolute(id)).join("\n"));
 } catch (error) {
   const message = error instanceof Error ? error.message : String(error);
   const placed = message.replace(
