@@ -1,0 +1,88 @@
+//! Makes a run go wrong on purpose.
+
+use planhost::{FailureSource, Source};
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::error::{Problem, refuse};
+use crate::lab::{self, Lab, Trial};
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fault {
+    /// The plugin's last call stops just before it would have ended.
+    OutOfFuel,
+    /// One more step follows the plan's, and fails.
+    LaterStepFails,
+}
+
+impl Fault {
+    pub async fn inject(
+        self,
+        plan: &Source,
+        lab: &Lab,
+        run: impl AsyncFn(Source) -> Result<Trial, Problem>,
+    ) -> Result<Trial, Problem> {
+        let mut plan = super::plain_json(plan, "a `fault`")?;
+        match self {
+            Self::LaterStepFails => {
+                steps(&mut plan)?.push(lab::failing_step());
+                run(Source::from(&plan)).await
+            }
+            Self::OutOfFuel => starve(plan, lab, run).await,
+        }
+    }
+}
+
+/// Measures the call in a rehearsal, so that it has acquired whatever it acquires by the time it stops.
+async fn starve(
+    mut plan: Json,
+    lab: &Lab,
+    run: impl AsyncFn(Source) -> Result<Trial, Problem>,
+) -> Result<Trial, Problem> {
+    let calls_subject =
+        |step: &Json| lab.subject().actions.iter().any(|action| step["action"] == **action);
+    let Some(index) = steps(&mut plan)?.iter().rposition(calls_subject) else {
+        refuse!("`out-of-fuel` needs a step whose `action` is a full name of this plugin's")
+    };
+    let id = match &steps(&mut plan)?[index]["id"] {
+        Json::String(id) => id.clone(),
+        Json::Null => (index + 1).to_string(),
+        number => number.to_string(),
+    };
+    let rehearsal = run(Source::from(&plan)).await?;
+    // A plan that never reaches the call shows why in its own report.
+    let Some(needed) =
+        rehearsal.report.step(&id).and_then(|step| step.fuel.checked_div(step.attempts))
+    else {
+        return Ok(rehearsal);
+    };
+    // Fuel is checked only now and then, and a call's need varies a little: widen the margin until it bites.
+    let mut margin = 64;
+    loop {
+        let fuel = needed.saturating_sub(margin).max(1);
+        steps(&mut plan)?[index]["fuel"] = fuel.into();
+        let trial = run(Source::from(&plan)).await?;
+        let step = trial
+            .report
+            .step(&id)
+            .into_iter()
+            .flat_map(|step| std::iter::once(step).chain(&step.steps));
+        let mut errors = step.filter_map(|step| step.error.as_deref());
+        if fuel == 1
+            || errors
+                .any(|error| error.source == FailureSource::Host && error.code == "out-of-fuel")
+        {
+            drop(errors);
+            return Ok(trial);
+        }
+        margin = margin.saturating_mul(2);
+    }
+}
+
+fn steps(plan: &mut Json) -> Result<&mut Vec<Json>, Problem> {
+    let steps = if plan.is_array() { Some(plan) } else { plan.get_mut("steps") };
+    steps
+        .and_then(Json::as_array_mut)
+        .ok_or_else(|| Problem("a `fault` needs a plan that has `steps`".into()))
+}

@@ -1,0 +1,61 @@
+//! Changes since a release that would break its users' plans.
+
+use planhost::{ActionDef, Port};
+
+use super::subtype::{self, Side};
+use crate::lab::Lab;
+
+pub fn breaks(released: &Lab, current: &Lab) -> Vec<String> {
+    let mut breaks = Vec::new();
+    let (old_name, new_name) = (&released.subject().name, &current.subject().name);
+    // A component without a manifest is named after its file, and two files cannot share a name.
+    if old_name != new_name && !super::manifest::is_derived(released) {
+        breaks.push(format!("the plugin `{old_name}` was renamed to `{new_name}`"));
+    }
+    let actions = current.actions();
+    for old in released.actions() {
+        let name = released.bare(&old.name);
+        match actions.iter().find(|new| current.bare(&new.name) == name) {
+            Some(new) => breaks.extend(
+                of_action(&old, new).into_iter().map(|change| format!("`{name}`: {change}")),
+            ),
+            None => breaks.push(format!("action `{name}` was removed")),
+        }
+    }
+    breaks
+}
+
+fn of_action(old: &ActionDef, new: &ActionDef) -> Vec<String> {
+    let mut changes = Vec::new();
+    for (side, old_ports, new_ports) in
+        [(Side::Input, &old.inputs, &new.inputs), (Side::Output, &old.outputs, &new.outputs)]
+    {
+        for old in old_ports {
+            let change = named(new_ports, old)
+                .map_or(Some("was removed".into()), |new| of_port(side, old, new));
+            changes.extend(change.map(|change| format!("{side} `{}` {change}", old.name)));
+        }
+    }
+    let added = new.inputs.iter().filter(|new| new.required && named(&old.inputs, new).is_none());
+    changes.extend(added.map(|new| format!("input `{}` is new, and required", new.name)));
+    changes
+}
+
+fn of_port(side: Side, old: &Port, new: &Port) -> Option<String> {
+    match (side, old.required, new.required) {
+        (Side::Input, false, true) => Some("became required".into()),
+        (Side::Output, true, false) => Some("became optional".into()),
+        _ => subtype::breakage(side, old.schema.json(), new.schema.json()).map(|cause| {
+            let (old, new) = (old.schema.to_string(), new.schema.to_string());
+            if old == new {
+                format!("was retyped: {cause}")
+            } else {
+                format!("was retyped from {old} to {new}: {cause}")
+            }
+        }),
+    }
+}
+
+fn named<'a>(ports: &'a [Port], like: &Port) -> Option<&'a Port> {
+    ports.iter().find(|port| port.name == like.name)
+}

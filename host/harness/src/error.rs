@@ -1,0 +1,53 @@
+//! Why a suite could not run.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Why a suite could not run at all. A faulty case is a failed [`Outcome`](crate::Outcome) instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A plugin could not be loaded.
+    #[error(transparent)]
+    Load(#[from] planhost::Error),
+    /// A file or folder of cases could not be read.
+    #[error("cannot read the cases at {}", path.display())]
+    #[non_exhaustive]
+    Cases {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// No case or check was selected, so passing would say nothing.
+    #[error("{0}")]
+    NothingToRun(String),
+    /// The system refused the threads that run plugins.
+    #[error("cannot start the harness")]
+    Start(#[source] io::Error),
+}
+
+/// Why one case or check could not be carried out, for its author.
+#[derive(Debug)]
+pub(crate) struct Problem(pub String);
+
+impl<E: std::error::Error> From<E> for Problem {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl Problem {
+    /// Names the key or the file that the problem is about.
+    pub fn at(self, place: impl std::fmt::Display) -> Self {
+        Self(format!("{place}: {}", self.0))
+    }
+}
+
+/// Returns a [`Problem`] with this message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Problem(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
