@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+pub use crate::text::is_harmful;
 use crate::{ActionDef, CheckOptions, Diagnostic, Port, Source, Value};
 
 /// A checked plan.
@@ -134,4 +135,10 @@ pub fn called_actions(source: &Source) -> Vec<String> {
         .flat_map(|plan| &plan.steps)
         .filter_map(|step| Some(step.callee?.written().into_owned()))
         .collect()
+}
+
+/// Every whole JSON object or array in a reply, read as leniently as a plan is. Reasoning is
+/// skipped, and so is a value with a duplicate key.
+pub fn json_values(source: &Source) -> Vec<serde_json::Value> {
+    crate::parse::values(source)
 }

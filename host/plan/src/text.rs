@@ -5,23 +5,24 @@ use std::fmt::{self, Write as _};
 use crate::Value;
 
 /// Whether `character` could move the cursor, end a line or reorder the text around it.
-pub(crate) fn is_unprintable(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+pub fn is_harmful(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// At most so many characters of a text, with the unprintable ones escaped.
+/// At most so many characters of a text, with the harmful ones escaped.
 pub(crate) struct Clipped<'a>(pub &'a str, pub usize);
 
 impl fmt::Display for Clipped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let &Self(text, limit) = self;
-        if text.len() <= limit && !text.contains(is_unprintable) {
+        if text.len() <= limit && !text.contains(is_harmful) {
             return f.write_str(text);
         }
         for (count, character) in text.chars().enumerate() {
             match character {
                 _ if count == limit => return f.write_char('…'),
-                _ if is_unprintable(character) => write!(f, "{}", character.escape_default())?,
+                _ if is_harmful(character) => write!(f, "{}", character.escape_default())?,
                 _ => f.write_char(character)?,
             }
         }

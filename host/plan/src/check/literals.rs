@@ -15,6 +15,7 @@ impl<'a> Checker<'a> {
     pub(super) fn scalar(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
         let Some(mut value) = parse::verbatim(json, self.log) else { return Typed::faulty() };
         if !self.types.allows(wanted.ty, &value)
+            && !self.types.kinds(wanted.ty).meets(Kinds::BYTES)
             && let Some(other) =
                 coerced(&value, json).filter(|other| self.types.allows(wanted.ty, other))
         {

@@ -1,5 +1,6 @@
 //! From a [`Plan`] to an [`ActionList`]: every name resolved and every type matched, or every fault reported.
 
+mod containers;
 mod flow;
 mod guards;
 mod inputs;
@@ -95,6 +96,8 @@ struct Checker<'a> {
     item: Option<Type>,
     /// Whether the current value is an alternative of a `$first`, and so may be absent.
     in_first: bool,
+    /// Whether something will look inside the current value, so that its type must tell its fields.
+    keeps_shape: bool,
     uses: Vec<Use>,
 }
 
@@ -172,6 +175,7 @@ impl<'a> Checker<'a> {
             previous: None,
             item: None,
             in_first: false,
+            keeps_shape: false,
             uses: Vec::new(),
         }
     }
@@ -203,8 +207,10 @@ impl<'a> Checker<'a> {
         checked.after.sort_unstable();
         checked.after.dedup();
         if let Some(json) = control.for_each {
-            let list = self
-                .value(json, Wanted { ty: Type::of(Kinds::ARRAY), place: Place::Key("for_each") });
+            let list = self.shaped_value(
+                json,
+                Wanted { ty: Type::of(Kinds::ARRAY), place: Place::Key("for_each") },
+            );
             let item = self.types.element(list.ty, None);
             self.item = Some(if item == Type::NEVER { Type::ANY } else { item });
             checked.for_each = Some(Box::new(list.expr));

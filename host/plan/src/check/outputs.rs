@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
         let wanted = Wanted { ty: Type::ANY, place: Place::Key("outputs") };
         outputs
             .members()
-            .map(|output| (output.name.into(), self.value(output.value, wanted)))
+            .map(|output| (output.name.into(), self.shaped_value(output.value, wanted)))
             .collect()
     }
 

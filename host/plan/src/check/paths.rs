@@ -59,6 +59,14 @@ impl<'a> Checker<'a> {
             Field::Unlisted | Field::Impossible => {}
         }
         let (kinds, described) = (self.types.kinds(ty), self.types.describe(ty));
+        // The schema stops at the array, and so does the check.
+        if kinds.meets(Kinds::ARRAY) && self.types.element(ty, None) == Type::ANY {
+            let message = format_args!(
+                "the schema says only that this is an array, so {quoted} is unlikely to exist; pick an element first, as in `[0]`"
+            );
+            self.log.warning(Code::UnverifiedOutput, span, message);
+            return Some(Type::ANY);
+        }
         let hint =
             if kinds.meets(Kinds::ARRAY) { "; pick an element first, as in `[0]`" } else { "" };
         self.log

@@ -1,22 +1,28 @@
 //! Values built from parts, each matched against the type that its place takes.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
-use super::{Checker, Place, Typed, Wanted};
-use crate::diagnostic::{Code, is_slip_of};
+use super::{Checker, Typed, Wanted};
+use crate::diagnostic::Code;
 use crate::ir::Expr;
 use crate::parse::Json;
 use crate::plan::{Part, Term};
-use crate::schema::{Field, Kinds, Type};
+use crate::schema::{Kinds, Type};
 use crate::source::Span;
-use crate::text::Quoted;
-use crate::{Object, Value};
+use crate::text::Clipped;
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
         let term = self.plan.term(json, self.log);
         self.term(term, json, wanted)
+    }
+
+    /// As [`value`](Self::value), with a type that tells the fields of the objects in it.
+    pub(super) fn shaped_value(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
+        self.keeps_shape = true;
+        let typed = self.value(json, wanted);
+        self.keeps_shape = false;
+        typed
     }
 
     pub(super) fn term(&mut self, term: Term<'a>, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
@@ -46,11 +52,9 @@ impl<'a> Checker<'a> {
             let [takes, gives] = [wanted.ty, given].map(|ty| {
                 if differ_inside { self.types.describe_fully(ty) } else { self.types.describe(ty) }
             });
-            self.log.error(
-                Code::TypeMismatch,
-                span,
-                format_args!("{} takes {takes}, but {subject} is {gives}", wanted.place),
-            );
+            let (takes, gives) = (Clipped(&takes, 200), Clipped(&gives, 200));
+            let message = format_args!("{} takes {takes}, but {subject} is {gives}", wanted.place);
+            self.log.error(Code::TypeMismatch, span, message);
         }
         fits
     }
@@ -89,93 +93,5 @@ impl<'a> Checker<'a> {
             alternatives.elements().map(lower).map(|it| (it.expr, it.ty)).unzip();
         self.in_first = outer;
         Typed { expr: Expr::First(exprs), ty: self.types.union(types) }
-    }
-
-    /// What the parts of a container are checked against: anything, once the container itself is a fault.
-    fn container(&mut self, json: Json<'a>, kind: Kinds, wanted: Wanted<'a>) -> Type {
-        if self.types.kinds(wanted.ty).meets(kind) {
-            return wanted.ty;
-        }
-        self.report_misfit(
-            json.span(),
-            wanted,
-            if kind == Kinds::ARRAY { "an array" } else { "an object" },
-            "",
-        );
-        Type::ANY
-    }
-
-    fn array(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
-        let ty = self.container(json, Kinds::ARRAY, wanted);
-        // Literals stay values, a third of the size, until the first element that is not one.
-        let (mut values, mut exprs, mut items) = (Vec::new(), Vec::new(), Type::NEVER);
-        for (index, element) in json.elements().enumerate() {
-            let wanted = Wanted {
-                ty: self.types.element(ty, Some(index)),
-                place: Place::Element(wanted.place.name()),
-            };
-            let typed = self.value(element, wanted);
-            items = self.widened(items, typed.ty);
-            match typed.expr {
-                Expr::Literal(value) if exprs.is_empty() => values.push(value),
-                expr => exprs.extend(values.drain(..).map(Expr::Literal).chain([expr])),
-            }
-        }
-        let expr = if exprs.is_empty() { Expr::Literal(values.into()) } else { Expr::Array(exprs) };
-        Typed { expr, ty: self.types.array_of(items) }
-    }
-
-    /// A type for both that costs nothing new, however many elements differ.
-    fn widened(&mut self, so_far: Type, next: Type) -> Type {
-        if so_far == Type::NEVER || so_far == next {
-            next
-        } else {
-            Type::of(self.types.kinds(so_far) | self.types.kinds(next))
-        }
-    }
-
-    fn object(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
-        let ty = self.container(json, Kinds::OBJECT, wanted);
-        let (mut fields, mut unknown) = (Vec::<(Arc<str>, Expr)>::new(), None);
-        for member in json.members() {
-            let field = match self.types.field(ty, member.name) {
-                Field::Known(field) => field,
-                Field::Unlisted => Type::ANY,
-                Field::Impossible => {
-                    let message =
-                        format_args!("{} takes no field {}", wanted.place, Quoted(member.name));
-                    self.log
-                        .error(Code::InvalidValue, member.key.span(), message)
-                        .candidates(member.name, || self.types.field_names(ty));
-                    unknown = Some(member.name);
-                    Type::ANY
-                }
-            };
-            fields.push((
-                member.name.into(),
-                self.value(member.value, Wanted { ty: field, place: Place::Field(member.name) })
-                    .expr,
-            ));
-        }
-        for name in self.types.required_fields(ty) {
-            if !fields.iter().any(|(given, _)| &**given == name)
-                && !unknown.is_some_and(|written| is_slip_of(written, name))
-            {
-                self.log.error(
-                    Code::InvalidValue,
-                    json.span(),
-                    format_args!("{} needs field {}", wanted.place, Quoted(name)),
-                );
-            }
-        }
-        let literal = |(name, field): &(Arc<str>, Expr)| match field {
-            Expr::Literal(value) => Some((Arc::clone(name), value.clone())),
-            _ => None,
-        };
-        let folded = fields.iter().map(literal).collect::<Option<Object>>();
-        Typed {
-            expr: folded.map_or(Expr::Object(fields), |object| Expr::Literal(Value::from(object))),
-            ty: Type::of(Kinds::OBJECT),
-        }
     }
 }

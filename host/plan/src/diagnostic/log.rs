@@ -8,6 +8,8 @@ use crate::text::Clipped;
 
 /// How many errors, and how many warnings, get valid names and a note: finding those takes a search.
 const MAX_DETAILED: usize = 100;
+/// Past this many, memory matters more than the list.
+const MAX_LISTED: usize = 500_000;
 /// The most of a step's id that a diagnostic repeats.
 const MAX_ID_BYTES: usize = 256;
 
@@ -15,6 +17,7 @@ const MAX_ID_BYTES: usize = 256;
 pub(crate) struct Log {
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+    warnings: usize,
     /// The id of the step being read or checked; empty outside any.
     step: String,
     scratch: String,
@@ -37,13 +40,24 @@ impl Log {
         self.errors
     }
 
+    /// Whether errors are no longer listed.
+    pub fn has_overflowed(&self) -> bool {
+        self.errors > MAX_LISTED
+    }
+
     pub fn error(&mut self, code: Code, span: Span, message: impl fmt::Display) -> Entry<'_> {
         self.errors += 1;
+        if self.errors == MAX_LISTED + 1 {
+            let message =
+                format_args!("the plan has more than {MAX_LISTED} faults; the rest are not listed");
+            self.push(Severity::Error, Code::TooLarge, span, &message, MAX_LISTED);
+        }
         self.push(Severity::Error, code, span, &message, self.errors)
     }
 
     pub fn warning(&mut self, code: Code, span: Span, message: impl fmt::Display) -> Entry<'_> {
-        self.push(Severity::Warning, code, span, &message, self.diagnostics.len() - self.errors + 1)
+        self.warnings += 1;
+        self.push(Severity::Warning, code, span, &message, self.warnings)
     }
 
     fn push(
@@ -54,6 +68,9 @@ impl Log {
         message: &dyn fmt::Display,
         nth: usize,
     ) -> Entry<'_> {
+        if nth > MAX_LISTED {
+            return Entry(None);
+        }
         self.scratch.clear();
         // Writing to a string cannot fail.
         let _ = fmt::write(&mut self.scratch, format_args!("{message}"));

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Severity};
 use crate::Source;
-use crate::text::{Clipped, is_unprintable};
+use crate::text::{Clipped, is_harmful};
 
 /// The characters shown before, under and after the caret: a plan may be one line of megabytes.
 const WINDOW: usize = 80;
@@ -46,7 +46,7 @@ fn place(diagnostic: &Diagnostic, text: &str) -> Range<usize> {
 fn excerpt(text: &str, place: Range<usize>) -> (String, Range<usize>) {
     let in_line = |character: &char| !matches!(character, '\n' | '\r');
     let shown = |character: char| {
-        if is_unprintable(character) && character != '\t' { '\u{fffd}' } else { character }
+        if is_harmful(character) && character != '\t' { '\u{fffd}' } else { character }
     };
     let mut before: Vec<char> =
         text[..place.start].chars().rev().take_while(in_line).take(WINDOW + 1).collect();

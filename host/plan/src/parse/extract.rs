@@ -1,13 +1,13 @@
 //! Finds the plan in a reply, among prose, code fences and reasoning. Where that takes a guess, it refuses.
 
+use super::broken::{self, REASONING_TAGS, Wreck};
 use super::dialect::{self, Likeness};
-use super::json::Document;
+use super::json::{Document, Json};
 use super::scan::{self, Failure};
+use super::{duplicates, verbatim};
 use crate::Source;
 use crate::diagnostic::{Code, Log};
 use crate::source::{Flaw, Span};
-
-const REASONING_TAGS: [&str; 4] = ["think>", "thinking>", "reasoning>", "thought>"];
 
 pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
     let refusal = match source.flaw() {
@@ -21,13 +21,29 @@ pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
             offset,
             "these bytes are neither UTF-8 nor UTF-16; save the plan as UTF-8",
         ),
-        None => match Search::new(source).run() {
+        None => match Search::new(source).find_plan() {
             Ok(document) => return Some(document),
             Err(refusal) => refusal,
         },
     };
     log.error(refusal.code, Span::new(refusal.offset, refusal.offset), refusal.message);
     None
+}
+
+/// Every whole object or array outside reasoning, a plan or not, that has no duplicate key.
+pub(crate) fn values(source: &Source) -> Vec<serde_json::Value> {
+    let mut search = Search { keeps_values: true, ..Search::new(source) };
+    if source.flaw().is_none() && search.run().is_ok() {
+        search.findings.values
+    } else {
+        Vec::new()
+    }
+}
+
+fn unambiguous(json: Json<'_>) -> Option<serde_json::Value> {
+    let mut log = Log::default();
+    duplicates::report_all(json, &mut log);
+    verbatim(json, &mut log).filter(|_| log.errors() == 0).map(|value| value.to_json())
 }
 
 struct Refusal {
@@ -53,9 +69,11 @@ struct Findings {
     rival: Option<usize>,
     /// A candidate that cannot be read: it may be the plan that was meant.
     broken: Option<Failure>,
-    cut_off: Option<usize>,
+    cut_off: Option<Failure>,
     /// Broken JSON that names no action, and matters only if nothing else is found.
     stray: Option<Failure>,
+    /// Every whole value, where the caller asks for them.
+    values: Vec<serde_json::Value>,
 }
 
 struct Search<'a> {
@@ -65,6 +83,7 @@ struct Search<'a> {
     first: usize,
     scratch: Document,
     findings: Findings,
+    keeps_values: bool,
 }
 
 impl<'a> Search<'a> {
@@ -76,42 +95,55 @@ impl<'a> Search<'a> {
             first: scan::skip_trivia(text, 0),
             scratch,
             findings: Findings::default(),
+            keeps_values: false,
         }
     }
 
-    fn run(mut self) -> Result<Document, Refusal> {
+    fn find_plan(mut self) -> Result<Document, Refusal> {
+        self.run()?;
+        self.findings.verdict()
+    }
+
+    fn run(&mut self) -> Result<(), Refusal> {
+        let bytes = self.text.as_bytes();
         let mut at = if self.text[self.first..].starts_with(['{', '[']) { self.first } else { 0 };
         while let Some(found) =
-            self.text.as_bytes()[at..].iter().position(|byte| matches!(byte, b'{' | b'[' | b'<'))
+            bytes[at..].iter().position(|byte| matches!(byte, b'{' | b'[' | b'<'))
         {
             let start = at + found;
-            if self.text.as_bytes()[start] == b'<' {
-                at = self.skip_reasoning(start)?;
-                continue;
-            }
-            at = match scan::value(&mut self.scratch, self.text, start) {
-                Ok(end)
-                    if start == self.first
-                        && scan::skip_trivia(self.text, end) == self.text.len() =>
-                {
-                    return Ok(self.scratch);
-                }
-                Ok(end) => {
-                    self.weigh(start);
-                    end
-                }
-                Err(failure) if failure.code() == Code::TooLarge => {
-                    return Err(Refusal::of(failure));
-                }
-                Err(failure) => self.skip_broken(start, failure),
-            };
+            at = if bytes[start] == b'<' { self.skip_reasoning(start)? } else { self.read(start)? };
         }
-        self.findings.verdict()
+        Ok(())
+    }
+
+    /// Reads the value at `start`, and says where to go on.
+    fn read(&mut self, start: usize) -> Result<usize, Refusal> {
+        let end = match scan::value(&mut self.scratch, self.text, start) {
+            Ok(end) => end,
+            Err(failure) if failure.code() == Code::TooLarge => return Err(Refusal::of(failure)),
+            Err(failure) => return Ok(self.skip_broken(start, failure)),
+        };
+        if self.keeps_values {
+            self.findings.values.extend(unambiguous(self.scratch.root()));
+        }
+        // A value that stands alone is the plan, and its faults are a plan's.
+        if start == self.first && scan::skip_trivia(self.text, end) == self.text.len() {
+            self.weigh(start, Likeness::Sure);
+            return Ok(self.text.len());
+        }
+        if let Some(likeness) = dialect::likeness(self.scratch.root()) {
+            if likeness == Likeness::Sure && broken::goes_on(self.text, end) {
+                let expected = "the plan to go on; a bracket too many closes it here";
+                self.findings.broken.get_or_insert(Failure::new(end - 1, expected));
+            }
+            self.weigh(start, likeness);
+        }
+        Ok(end)
     }
 
     fn skip_reasoning(&mut self, start: usize) -> Result<usize, Refusal> {
         let rest = &self.text[start + 1..];
-        if closes_reasoning(&self.text.as_bytes()[start..]) {
+        if broken::closes_reasoning(&self.text.as_bytes()[start..]) {
             // Some servers leave the opening tag out: all before this was a draft.
             self.findings = Findings::default();
         } else if let Some(tag) = REASONING_TAGS.iter().find(|tag| rest.starts_with(**tag)) {
@@ -123,8 +155,7 @@ impl<'a> Search<'a> {
         Ok(start + 1)
     }
 
-    fn weigh(&mut self, start: usize) {
-        let Some(likeness) = dialect::likeness(self.scratch.root()) else { return };
+    fn weigh(&mut self, start: usize, likeness: Likeness) {
         match &self.findings.best {
             Some((best, _)) if *best > likeness => {}
             Some((best, plan)) if *best == likeness => {
@@ -140,36 +171,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Notes a value that cannot be read, and says where to go on: past all of it, lest a part pass for the plan.
     fn skip_broken(&mut self, start: usize, failure: Failure) -> usize {
-        let after = self.text[failure.offset..].trim_start();
-        let starts_line = self.text[..start]
-            .trim_end_matches([' ', '\t'])
-            .chars()
-            .next_back()
-            .is_none_or(|it| it == '\n');
-        let opens_object = starts_line && self.text[start..].starts_with('{');
-        if !(opens_object
-            || opens_like_json(&self.text[start..])
-            || starts_line && after.is_empty())
-        {
-            if start == self.first {
-                self.findings.stray = Some(failure);
-            }
-            return failure.offset.max(start + 1);
-        }
-        let end = loose_end(self.text, start).max(failure.offset);
-        let mentions = |test: fn(&str) -> bool| keys_in(&self.text[start..end]).any(test);
-        let names_action = mentions(dialect::is_action_key);
-        if after.is_empty()
-            || after.starts_with("```") && (names_action || mentions(dialect::is_steps_key))
-        {
-            self.findings.cut_off.get_or_insert(failure.offset);
-        } else if names_action {
-            self.findings.broken.get_or_insert(failure);
-        } else {
-            self.findings.stray.get_or_insert(failure);
-        }
+        let (wreck, end) = broken::examine(self.text, start, failure);
+        let finding = match wreck {
+            Wreck::Prose if start != self.first => return end,
+            Wreck::Prose | Wreck::Stray => &mut self.findings.stray,
+            Wreck::Plan => &mut self.findings.broken,
+            Wreck::CutOff => &mut self.findings.cut_off,
+        };
+        finding.get_or_insert(failure);
         end
     }
 }
@@ -177,9 +187,9 @@ impl<'a> Search<'a> {
 impl Findings {
     fn verdict(self) -> Result<Document, Refusal> {
         Err(match self {
-            Self { cut_off: Some(offset), .. } => Refusal::new(
+            Self { cut_off: Some(failure), .. } => Refusal::new(
                 Code::Truncated,
-                offset,
+                failure.offset,
                 "the plan is cut off here; send it again, whole",
             ),
             Self { broken: Some(failure), .. } | Self { best: None, stray: Some(failure), .. } => {
@@ -194,54 +204,4 @@ impl Findings {
             _ => Refusal::new(Code::NoPlan, 0, dialect::NO_PLAN),
         })
     }
-}
-
-fn closes_reasoning(text: &[u8]) -> bool {
-    text.strip_prefix(b"</")
-        .is_some_and(|rest| REASONING_TAGS.iter().any(|tag| rest.starts_with(tag.as_bytes())))
-}
-
-/// Whether brackets and a key come first, which in prose they hardly do.
-fn opens_like_json(text: &str) -> bool {
-    let Some(inside) =
-        text.trim_start_matches(|it: char| it == '[' || it.is_whitespace()).strip_prefix('{')
-    else {
-        return false;
-    };
-    let key = inside.trim_start();
-    key.starts_with(['"', '\'', '“', '/', '#'])
-        || key.trim_start_matches(is_word_character).starts_with(':')
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-/// The words that stand before a colon, quoted or not.
-fn keys_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(':').filter_map(|piece| {
-        let key = piece.strip_suffix(':')?.trim_end().trim_end_matches(['"', '\'', '”']);
-        Some(&key[key.trim_end_matches(is_word_character).len()..])
-    })
-}
-
-/// Where broken JSON ends: at its closing bracket, or else where its code fence or its reasoning does.
-fn loose_end(text: &str, start: usize) -> usize {
-    let bytes = text.as_bytes();
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
-    for at in start..bytes.len() {
-        match bytes[at] {
-            b'\n' => in_string = false,
-            _ if escaped => {}
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth == 1 => return at + 1,
-            b'}' | b']' => depth -= 1,
-            _ if bytes[at..].starts_with(b"```") || closes_reasoning(&bytes[at..]) => return at,
-            _ => {}
-        }
-        escaped = in_string && !escaped && bytes[at] == b'\\';
-    }
-    bytes.len()
 }

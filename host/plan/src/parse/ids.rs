@@ -54,6 +54,11 @@ impl<'a> StepIds<'a> {
         self.at_position(as_number(id)?).and_then(|(step, is_id)| is_id.then_some(step))
     }
 
+    /// Whether a step has this very id.
+    pub(super) fn contains(&self, id: &str) -> bool {
+        self.ids.contains_key(id) || self.named_by_position(id).is_some()
+    }
+
     pub fn find(&self, id: &str) -> Target {
         let by_number = || as_number(id).map_or(Target::Unknown, |number| self.numbered(number));
         self.ids.get(id).copied().unwrap_or_else(by_number)

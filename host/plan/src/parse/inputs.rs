@@ -7,6 +7,9 @@ use crate::ir::PlanInput;
 use crate::text::Quoted;
 use crate::{Port, Schema};
 
+/// A compiled pattern can take megabytes.
+const MAX_PATTERNS: usize = 64;
+
 /// Each input, and whether its declaration is sound.
 pub(super) fn read(inputs: Member<'_>, log: &mut Log) -> Vec<(PlanInput, bool)> {
     if inputs.value.kind() != Kind::Object && !inputs.value.is_empty_container() {
@@ -15,10 +18,21 @@ pub(super) fn read(inputs: Member<'_>, log: &mut Log) -> Vec<(PlanInput, bool)> 
         return names.map(|name| (unsound(name), false)).collect();
     }
     duplicates::report_all(inputs.value, log);
+    let mut patterns = 0;
     let read = |member: Member<'_>| {
-        read_one(member, log).map_or_else(|| (unsound(member.name), false), |it| (it, true))
+        let input = (patterns <= MAX_PATTERNS).then(|| read_one(member, log)).flatten();
+        patterns += input.as_ref().map_or(0, |input| input.port.schema.patterns());
+        input.map_or_else(|| (unsound(member.name), false), |input| (input, true))
     };
-    inputs.value.members().map(read).collect()
+    let all = inputs.value.members().map(read).collect();
+    if patterns > MAX_PATTERNS {
+        log.error(
+            Code::TooLarge,
+            inputs.key.span(),
+            format_args!("the inputs have more than {MAX_PATTERNS} patterns"),
+        );
+    }
+    all
 }
 
 fn unsound(name: &str) -> PlanInput {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ids::{StepIds, is_id_character};
 use super::json::Json;
 use crate::diagnostic::{Code, Log};
-use crate::plan::Target;
+
 use crate::text::{Clipped, Quoted};
 
 /// Warns of the first look-alike in a `range` of the string's `text`.
@@ -17,10 +17,8 @@ pub(super) fn report(
     log: &mut Log,
 ) {
     let part = &text[range.clone()];
-    let marks = part.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'$' | b'{' | b':'));
-    let Some((whole, path)) =
-        marks.into_iter().find_map(|(offset, _)| lookalike(part, offset, ids))
-    else {
+    let mut marks = part.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'$' | b'{' | b':'));
+    let Some((whole, path)) = marks.find_map(|(offset, _)| lookalike(part, offset, ids)) else {
         return;
     };
     let (written, path) = (Quoted(&part[whole.clone()]), Clipped(path, 100));
@@ -62,6 +60,6 @@ fn lookalike<'t>(
     // `$1` is a price or a group of a pattern, and `{a}` a placeholder, far more often than a step.
     let plainly_meant = !id.starts_with(|first: char| first.is_ascii_digit())
         && (opener.len() > 1 || opener == "$" && (start, end) == (0, text.len()));
-    let is_known = || ids.find(id) != Target::Unknown;
-    ((names_output || plainly_meant) && is_known()).then_some((start..end, path))
+
+    ((names_output || plainly_meant) && ids.contains(id)).then_some((start..end, path))
 }

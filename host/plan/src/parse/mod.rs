@@ -1,5 +1,6 @@
 //! From text to a [`Plan`]. Spellings end here.
 
+mod broken;
 mod control;
 mod dialect;
 mod duplicates;
@@ -13,7 +14,7 @@ mod scan;
 mod step;
 mod term;
 
-pub(crate) use self::extract::extract;
+pub(crate) use self::extract::{extract, values};
 pub(crate) use self::ids::StepIds;
 pub(crate) use self::json::{Document, Json, Kind, Member, exact_number};
 pub(crate) use self::term::verbatim;
@@ -65,7 +66,7 @@ pub(crate) fn read<'a>(document: &'a Document, log: &mut Log) -> Option<Plan<'a>
         duplicates::report_own(outputs, Code::DuplicateOutput, log);
         outputs.members().for_each(|output| duplicates::report_all(output.value, log));
     }
-    let (steps, first_finally, ids) = step::read_all(steps, finally, log);
+    let (steps, first_finally, ids) = step::read_all(steps, finally, log)?;
     Some(Plan { name, description, inputs, steps, first_finally, outputs, ids })
 }
 

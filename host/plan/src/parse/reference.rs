@@ -55,8 +55,7 @@ impl<'a> Reader<'a, '_> {
 
     /// The text as one reference, if it starts as one.
     fn whole(&mut self) -> Result<Option<Term<'a>>, Malformed> {
-        let Some(reference) = self.reference("")? else { return Ok(None) };
-        Ok(Some(Term::Reference(reference)))
+        Ok(self.reference("")?.map(Term::Reference))
     }
 
     fn template(&mut self, log: &mut Log) -> Result<Term<'a>, Malformed> {

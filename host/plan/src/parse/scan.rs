@@ -21,6 +21,10 @@ pub(super) struct Failure {
 }
 
 impl Failure {
+    pub fn new(offset: usize, expected: &'static str) -> Self {
+        Self { offset, expected: Some(expected) }
+    }
+
     pub fn code(&self) -> Code {
         if self.expected.is_some() { Code::Syntax } else { Code::TooLarge }
     }
@@ -51,7 +55,7 @@ pub(super) fn whole(document: &mut Document) -> Result<(), Failure> {
     if offset == text.len() {
         Ok(())
     } else {
-        Err(Failure { offset, expected: Some("nothing after the closing `}`") })
+        Err(Failure::new(offset, "nothing after the closing `}`"))
     }
 }
 
@@ -66,7 +70,9 @@ pub(super) fn skip_trivia(text: &str, mut at: usize) -> usize {
             [b' ' | b'\n' | b'\r' | b'\t', ..] => at + 1,
             // A no-break space, as web pages indent with.
             [0xC2, 0xA0, ..] => at + 2,
-            [b'/', b'/', ..] | [b'#', ..] => past("\n", at),
+            [b'/', b'/', ..] => past("\n", at),
+            // Not in `[#12]`, which is prose.
+            [b'#', ..] if !text[..at].ends_with(['[', '{']) => past("\n", at),
             [b'/', b'*', ..] => past("*/", at + 2),
             _ => return at,
         };
@@ -81,7 +87,7 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn fail<T>(&self, expected: &'static str) -> Result<T, Failure> {
-        Err(Failure { offset: self.at, expected: Some(expected) })
+        Err(Failure::new(self.at, expected))
     }
 
     fn peek(&self) -> Option<u8> {

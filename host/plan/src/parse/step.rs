@@ -10,12 +10,13 @@ use crate::diagnostic::{Code, Log, is_slip_of};
 use crate::plan::{Arguments, Callee, Name, Step};
 use crate::text::Quoted;
 
-/// The steps of both lists, where `finally` begins among them, and their ids.
+/// The steps of both lists, where `finally` begins among them, and their ids; `None` once
+/// there are too many faults to go on.
 pub(super) fn read_all<'a>(
     main: Json<'a>,
     finally: Option<Json<'a>>,
     log: &mut Log,
-) -> (Vec<Step<'a>>, usize, StepIds<'a>) {
+) -> Option<(Vec<Step<'a>>, usize, StepIds<'a>)> {
     let main_entries = main.elements().count();
     let entries = main.elements().chain(finally.into_iter().flat_map(Json::elements));
     let capacity = entries.clone().filter(|entry| entry.kind() == Kind::Object).count();
@@ -23,6 +24,9 @@ pub(super) fn read_all<'a>(
     let (mut first_finally, mut controlled, mut conditionals) = (0, Vec::new(), Vec::new());
     for (position, entry) in entries.enumerate() {
         log.leave_step();
+        if log.has_overflowed() {
+            return None;
+        }
         if entry.kind() != Kind::Object {
             log.error(Code::InvalidPlan, entry.span(), "a step must be an object with an `action`");
             ids.skip_position();
@@ -50,7 +54,7 @@ pub(super) fn read_all<'a>(
     conditionals
         .into_iter()
         .for_each(|entry| control::apply_conditional(entry, &mut steps, &ids, log));
-    (steps, first_finally, ids)
+    Some((steps, first_finally, ids))
 }
 
 /// The best spelling of one key that has the right JSON type.
@@ -133,11 +137,7 @@ impl<'a> Keys<'a> {
                 format_args!("the id {} must be letters, digits, `_` and `-`", Quoted(&id)),
             );
         }
-        let number = self
-            .number
-            .get()
-            .map(|member| member.value)
-            .or(given.filter(|id| id.kind() == Kind::Number));
+        let number = self.number.get().map(|member| member.value).or(given);
         if !ids.add(index, text, number.and_then(number_of)) {
             let message =
                 format_args!("step {} has the same id or number as an earlier step", Quoted(&id));

@@ -6,7 +6,7 @@ use super::types::{MAX_VARIANTS, Slot};
 use super::{Kinds, Schema, Type, Types, Variant, walk};
 
 /// The keywords that tell more about a value than its kind.
-const STRUCTURE: [&str; 13] = [
+const STRUCTURE: [&str; 12] = [
     "$ref",
     "allOf",
     "anyOf",
@@ -19,7 +19,6 @@ const STRUCTURE: [&str; 13] = [
     "required",
     "additionalProperties",
     "patternProperties",
-    "unevaluatedProperties",
 ];
 
 impl<'a> Types<'a> {
@@ -50,17 +49,32 @@ impl<'a> Types<'a> {
         let mut variants = vec![self.own_variant(root, schema, keywords)];
         for part in walk::target(root, schema).into_iter().chain(walk::listed(schema, "allOf")) {
             let part = self.import(root, part);
-            variants = intersect(variants, &self.variants(part));
+            variants = self.intersect(variants, part);
         }
         for choices in ["anyOf", "oneOf"].map(|key| walk::listed(schema, key)) {
             if !choices.is_empty() {
                 let choices: Vec<Type> =
                     choices.iter().map(|choice| self.import(root, choice)).collect();
                 let union = self.union(choices);
-                variants = intersect(variants, &self.variants(union));
+                variants = self.intersect(variants, union);
             }
         }
         variants
+    }
+
+    fn intersect(&mut self, left: Vec<Variant<'a>>, right: Type) -> Vec<Variant<'a>> {
+        let right = self.variants(right);
+        let is_affordable = left.len() * right.len() <= MAX_VARIANTS
+            && self.may_copy(&left, right.len())
+            && self.may_copy(&right, left.len());
+        if !is_affordable {
+            return left
+                .into_iter()
+                .map(|variant| Variant { rest: variant.rest.or(Some(Type::ANY)), ..variant })
+                .collect();
+        }
+        let pairs = left.iter().flat_map(|one| right.iter().map(move |other| both(one, other)));
+        pairs.filter(|variant| variant.kinds != Kinds::NONE).collect()
     }
 
     fn own_variant(
@@ -81,9 +95,11 @@ impl<'a> Types<'a> {
         } else {
             ("prefixItems", "items")
         };
-        variant.prefix =
-            walk::listed(schema, prefix).iter().map(|element| self.import(root, element)).collect();
-        variant.items = keywords.get(items).map_or(Type::ANY, |items| self.import(root, items));
+        let prefix = walk::listed(schema, prefix);
+        if prefix.len() <= MAX_VARIANTS {
+            variant.prefix = prefix.iter().map(|element| self.import(root, element)).collect();
+            variant.items = keywords.get(items).map_or(Type::ANY, |items| self.import(root, items));
+        }
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
             variant.fields.insert(name, self.import(root, field));
         }
@@ -95,14 +111,6 @@ impl<'a> Types<'a> {
         };
         variant
     }
-}
-
-fn intersect<'a>(left: Vec<Variant<'a>>, right: &[Variant<'a>]) -> Vec<Variant<'a>> {
-    if left.len() * right.len() > MAX_VARIANTS {
-        return left;
-    }
-    let pairs = left.iter().flat_map(|one| right.iter().map(move |other| both(one, other)));
-    pairs.filter(|variant| variant.kinds != Kinds::NONE).collect()
 }
 
 /// A variant that allows whatever both do. Where both speak of one part, either's word is safe to keep.

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod describe;
+mod export;
 mod import;
 mod instance;
 mod kinds;
@@ -78,7 +79,10 @@ impl Schema {
         if plainly_fits(value) {
             return Ok(());
         }
-        if self.simple().is_some() || self.validator()?.mentions_bytes || bytes::occur_in(value) {
+        if self.simple().is_some()
+            || self.validator()?.census.mentions_bytes
+            || bytes::occur_in(value)
+        {
             bytes::settle(self, value)?;
         }
         if plainly_fits(value) { Ok(()) } else { self.validator()?.validate(value) }
@@ -92,6 +96,15 @@ impl Schema {
     /// Whether it asks for bytes.
     pub fn is_bytes(&self) -> bool {
         self.kinds().without(Kinds::NULL) == Kinds::BYTES
+    }
+
+    /// How many patterns were compiled for it.
+    pub(crate) fn patterns(&self) -> usize {
+        self.0
+            .validator
+            .get()
+            .and_then(|compiled| compiled.as_ref().ok())
+            .map_or(0, |validator| validator.census.patterns)
     }
 
     fn kinds(&self) -> Kinds {
@@ -128,10 +141,10 @@ impl SchemaError {
     }
 }
 
-/// The type in a few words, such as `array of string`.
+/// The type in a few words, such as `array of string`. With `{:#}`, objects list their fields.
 impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.inspect(Types::describe))
+        f.pad(&self.inspect(if f.alternate() { Types::describe_fully } else { Types::describe }))
     }
 }
 

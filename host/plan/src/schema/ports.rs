@@ -8,6 +8,9 @@ use super::{Schema, SchemaError, vet, walk};
 use crate::Port;
 use crate::text::Quoted;
 
+/// Each port gets its own copy of the definitions that it uses; this bounds the values in all copies.
+const MAX_TOTAL_SIZE: usize = 1_000_000;
+
 /// The properties of an object schema, through any `$ref`, `allOf` and choice at its top.
 #[derive(Default)]
 struct Properties<'a> {
@@ -58,6 +61,7 @@ pub(crate) fn split(root: &Json) -> Result<(Vec<Port>, bool), SchemaError> {
         properties.schemas.entry(name).or_default();
     }
     let required: HashSet<&str> = properties.required.iter().copied().collect();
+    let mut total_size = 0;
     let ports = properties.schemas.iter().map(|(name, schemas)| {
         let mut schema = match schemas[..] {
             [] => json!({}),
@@ -68,6 +72,12 @@ pub(crate) fn split(root: &Json) -> Result<(Vec<Port>, bool), SchemaError> {
             schema.as_object_mut().and_then(|keywords| keywords.shift_remove("description"));
         let definitions = relocate(root, &mut schema, "");
         define(&mut schema, definitions);
+        total_size += vet::size(&schema)?;
+        if total_size > MAX_TOTAL_SIZE {
+            return Err(SchemaError(
+                "the properties are too large once each has its definitions".into(),
+            ));
+        }
         let schema = Schema::new(schema)
             .map_err(|error| SchemaError(format!("property {}: {error}", Quoted(name))))?;
         let description = description.as_ref().and_then(Json::as_str).unwrap_or_default().into();

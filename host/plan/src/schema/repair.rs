@@ -7,9 +7,10 @@ use super::{Schema, walk};
 pub(crate) fn loosen(schema: &mut Json) {
     walk::edit_all(schema, &mut |keywords| {
         standardize_type(keywords);
-        // Some tools mark a property itself as required.
+        // Some tools mark a property itself as required, or annotate it with the wrong type.
         keywords.retain(|key, value| match key.as_str() {
-            "required" => value.is_array(),
+            "required" | "examples" => value.is_array(),
+            "title" | "description" | "format" => value.is_string(),
             "pattern" => is_linear(value),
             "default" | "const" => true,
             _ => !value.is_null(),
@@ -22,7 +23,7 @@ fn is_linear(pattern: &Json) -> bool {
     Schema::new(json!({"pattern": pattern})).is_ok()
 }
 
-/// Reads Python's names for types, and OpenAPI's `nullable`.
+/// Reads Python's names for types, and OpenAPI's `nullable`. An unknown name allows anything.
 fn standardize_type(keywords: &mut Map<String, Json>) {
     let Some(Json::String(name)) = keywords.get("type") else { return };
     let name = name.to_ascii_lowercase();
@@ -33,11 +34,13 @@ fn standardize_type(keywords: &mut Map<String, Json>) {
         "bool" => "boolean",
         "list" | "tuple" => "array",
         "dict" => "object",
-        "any" => {
+        known @ ("string" | "integer" | "number" | "boolean" | "array" | "object" | "null") => {
+            known
+        }
+        _ => {
             keywords.shift_remove("type");
             return;
         }
-        other => other,
     };
     let nullable = standard != "null" && keywords.get("nullable").is_some_and(|flag| flag == true);
     keywords

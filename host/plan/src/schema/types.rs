@@ -15,6 +15,11 @@ use crate::Value;
 /// The most alternatives that a type tells apart; past it, only their kinds are kept.
 pub(super) const MAX_VARIANTS: usize = 64;
 
+/// How many fields may be copied to combine types; past it, only kinds are combined.
+const MAX_COPIED: usize = 1_000_000;
+/// How many of an object's fields are searched for a name to suggest.
+const MAX_SUGGESTED: usize = 512;
+
 /// A handle into [`Types`]. The first 256 are the sets of [`Kinds`] with nothing more known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Type(usize);
@@ -90,6 +95,7 @@ pub(crate) struct Types<'a> {
     pub(super) descriptions: HashMap<(Type, bool), Rc<str>>,
     unions: HashMap<SmallVec<[Type; 2]>, Type>,
     arrays: HashMap<Type, Type>,
+    copied: usize,
 }
 
 impl<'a> Types<'a> {
@@ -136,6 +142,15 @@ impl<'a> Types<'a> {
         ty.plain().map_or_else(|| self.read(ty).1, |kinds| [Variant::of(kinds)].into())
     }
 
+    /// Whether these variants may still be copied so many `times`.
+    pub(super) fn may_copy(&mut self, variants: &[Variant<'a>], times: usize) -> bool {
+        let size = |variant: &Variant<'a>| {
+            1 + variant.prefix.len() + variant.fields.len() + variant.required.len()
+        };
+        self.copied = self.copied.saturating_add(variants.iter().map(size).sum::<usize>() * times);
+        self.copied <= MAX_COPIED
+    }
+
     pub fn union(&mut self, members: impl IntoIterator<Item = Type>) -> Type {
         let mut members: SmallVec<[Type; 2]> =
             members.into_iter().filter(|member| *member != Type::NEVER).collect();
@@ -145,6 +160,7 @@ impl<'a> Types<'a> {
             return only;
         }
         if members.len() > MAX_VARIANTS
+            || self.copied > MAX_COPIED
             || members.contains(&Type::ANY)
             || members.iter().all(|it| it.plain().is_some())
         {
@@ -155,7 +171,9 @@ impl<'a> Types<'a> {
         if let Some(known) = self.unions.get(&members) {
             return *known;
         }
-        let variants = members.iter().flat_map(|member| self.variants(*member).to_vec()).collect();
+        let variants: Vec<_> =
+            members.iter().flat_map(|member| self.variants(*member).to_vec()).collect();
+        self.may_copy(&variants, 1);
         let union = self.add(variants);
         self.unions.insert(members, union);
         union
@@ -218,7 +236,12 @@ impl<'a> Types<'a> {
 
     /// The names of the fields that `ty` lists.
     pub fn field_names(&mut self, ty: Type) -> Vec<&'a str> {
-        self.variants(ty).iter().flat_map(|variant| variant.fields.keys().copied()).collect()
+        let variants = self.variants(ty);
+        variants
+            .iter()
+            .flat_map(|variant| variant.fields.keys().copied())
+            .take(MAX_SUGGESTED)
+            .collect()
     }
 
     /// The fields that every object of this type has.

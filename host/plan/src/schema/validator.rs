@@ -14,20 +14,25 @@ const PASSES_TO_JUDGE: usize = 1024;
 const PASSES_TO_EXPLAIN: usize = 8;
 /// What even the smallest value may cost.
 const BASE_BUDGET: usize = 100_000;
+/// The memory of compiled patterns.
+const MAX_PATTERN_BYTES: usize = 4 << 20;
+const MAX_BYTES_OF_ALL_PATTERNS: usize = 32 << 20;
 
 pub(super) struct Validator {
     compiled: jsonschema::Validator<Values>,
-    pub mentions_bytes: bool,
+    pub census: vet::Census,
 }
 
 impl Validator {
     pub fn compile(schema: &Json) -> Result<Self, SchemaError> {
         vet::size(schema)?;
-        let mentions_bytes = vet::references(schema)?;
+        let census = vet::references(schema)?;
+        let pattern_bytes =
+            MAX_PATTERN_BYTES.min(MAX_BYTES_OF_ALL_PATTERNS / census.patterns.max(1));
         let options = || {
             jsonschema::options_for::<Values>()
                 .offline()
-                .with_pattern_options(PatternOptions::regex())
+                .with_pattern_options(PatternOptions::regex().size_limit(pattern_bytes))
                 .should_validate_formats(false)
                 .without_content_encoding_support("base64")
                 .without_content_media_type_support("application/json")
@@ -40,7 +45,7 @@ impl Validator {
         };
         let compiled =
             options().build(schema).or_else(|error| older().ok_or_else(|| unsound(&error)))?;
-        Ok(Self { compiled, mentions_bytes })
+        Ok(Self { compiled, census })
     }
 
     pub fn validate(&self, value: &Value) -> Result<(), SchemaError> {

@@ -18,8 +18,8 @@ fn refuse<T>(reason: impl Into<String>) -> Result<T, SchemaError> {
     Err(SchemaError(reason.into()))
 }
 
-/// Bounds the document itself, so that whatever walks it next may recurse.
-pub(super) fn size(schema: &Json) -> Result<(), SchemaError> {
+/// Bounds the document itself, so that whatever walks it next may recurse, and counts its values.
+pub(super) fn size(schema: &Json) -> Result<usize, SchemaError> {
     let mut pending = vec![(schema, 1)];
     let mut count = 0;
     while let Some((node, depth)) = pending.pop() {
@@ -36,16 +36,22 @@ pub(super) fn size(schema: &Json) -> Result<(), SchemaError> {
             return refuse(format!("the schema nests deeper than {MAX_DEPTH} levels"));
         }
     }
-    Ok(())
+    Ok(count)
 }
 
-/// Follows every reference, and tells whether any part asks for bytes.
-pub(super) fn references(root: &Json) -> Result<bool, SchemaError> {
+/// What a sound schema holds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Census {
+    pub patterns: usize,
+    pub mentions_bytes: bool,
+}
+
+/// Follows every reference.
+pub(super) fn references(root: &Json) -> Result<Census, SchemaError> {
     let mut fan_out = FanOut { root, known: HashMap::default() };
     let mut seen = HashSet::default();
     let mut pending = vec![root];
-    let (mut patterns, mut has_reference, mut has_inner_id, mut mentions_bytes) =
-        (0, false, false, false);
+    let (mut census, mut has_reference, mut has_inner_id) = (Census::default(), false, false);
     while let Some(schema) = pending.pop() {
         let Some(keywords) = schema.as_object().filter(|_| seen.insert(std::ptr::from_ref(schema)))
         else {
@@ -62,22 +68,22 @@ pub(super) fn references(root: &Json) -> Result<bool, SchemaError> {
         }
         has_inner_id |=
             !std::ptr::eq(schema, root) && ["$id", "id"].iter().any(|key| schema[key].is_string());
-        mentions_bytes |= asks_for_bytes(keywords);
-        patterns += usize::from(keywords.contains_key("pattern"));
-        patterns += schema["patternProperties"].as_object().map_or(0, serde_json::Map::len);
+        census.mentions_bytes |= asks_for_bytes(keywords);
+        census.patterns += usize::from(keywords.contains_key("pattern"));
+        census.patterns += schema["patternProperties"].as_object().map_or(0, serde_json::Map::len);
         fan_out.measure(schema, 0)?;
         pending.extend(walk::children(schema).into_iter().map(|(_, child)| child));
     }
     if has_reference && has_inner_id {
         return refuse("a schema that uses `$ref` may have an `$id` only at its top");
     }
-    if patterns > MAX_PATTERNS {
+    if census.patterns > MAX_PATTERNS {
         return refuse(format!("the schema has more than {MAX_PATTERNS} patterns"));
     }
-    Ok(mentions_bytes)
+    Ok(census)
 }
 
-pub(super) fn resolve<'a>(root: &'a Json, reference: &str) -> Result<&'a Json, SchemaError> {
+fn resolve<'a>(root: &'a Json, reference: &str) -> Result<&'a Json, SchemaError> {
     walk::resolve(root, reference).ok_or_else(|| {
         let fault = if reference.starts_with('#') {
             "names nothing"
