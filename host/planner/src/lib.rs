@@ -1,1 +1,40 @@
-//! x
+//! Turns a goal into a plan that has passed the checker, through a language model.
+//!
+//! A [`Planner`] describes a catalog's actions to a [`Model`], checks the reply, and sends the faults
+//! back until the plan passes. [`Client`] is the model behind an OpenAI-compatible or Anthropic server.
+//!
+//! ```no_run
+//! use planhost_planner::{Client, Outcome, Planner, Provider};
+//!
+//! # async fn example(catalog: planhost_plan::Catalog) -> Result<(), Box<dyn std::error::Error>> {
+//! let model = Client::builder(Provider::OpenAi).base_url("http://127.0.0.1:11434/v1").model("qwen3").build()?;
+//! match Planner::new(model).plan(&catalog, "Count the words of README.md").await? {
+//!     Outcome::Plan(list) => println!("{}", list.source().text()),
+//!     other => println!("no plan yet: {other:?}"),
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+mod answer;
+mod attempt;
+mod client;
+mod error;
+mod model;
+mod phases;
+mod planner;
+mod prompt;
+mod query;
+mod relevance;
+mod reply_schema;
+mod session;
+mod spec;
+mod text;
+
+pub use attempt::Attempt;
+pub use client::{Client, ClientBuilder, Provider, SetupError};
+pub use error::{Error, ErrorCode};
+pub use model::{Ending, FailureKind, Message, Model, ModelError, Reply, Request, Role};
+pub use planner::Planner;
+pub use session::{Outcome, Session};
+pub use spec::{PluginSpec, SpecError};

@@ -1,0 +1,158 @@
+//! A client's settings.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::{Url, redirect};
+
+use super::{Client, Key, Provider, anthropic, openai};
+
+/// The settings of a [`Client`]. It takes none of them from the environment, but for proxies.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ClientBuilder {
+    provider: Provider,
+    base_url: Option<String>,
+    key: Option<Key>,
+    model: Option<String>,
+    max_tokens: Option<u32>,
+    temperature: Option<f64>,
+    timeout: Duration,
+}
+
+/// Why a [`Client`] could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// The base URL is unusable.
+    #[error("the base URL must be an http or https URL, such as http://127.0.0.1:11434/v1")]
+    InvalidUrl,
+    /// The key cannot go into a header.
+    #[error("the API key holds characters that a header cannot carry")]
+    InvalidKey,
+    /// A hosted service was chosen without a key.
+    #[error("a hosted model needs an API key")]
+    MissingKey,
+    /// A hosted service was chosen without a model's name.
+    #[error("a hosted model needs a name")]
+    MissingModel,
+    /// TLS or the resolver could not be set up.
+    #[error("cannot set up the HTTP client: {0}")]
+    Http(String),
+}
+
+impl ClientBuilder {
+    pub(super) fn new(provider: Provider) -> Self {
+        let timeout = Duration::from_secs(300);
+        Self {
+            provider,
+            base_url: None,
+            key: None,
+            model: None,
+            max_tokens: None,
+            temperature: None,
+            timeout,
+        }
+    }
+
+    /// The server, such as `http://127.0.0.1:11434/v1`. Default: the provider's hosted service.
+    pub fn base_url(self, url: impl Into<String>) -> Self {
+        Self { base_url: Some(url.into()), ..self }
+    }
+
+    /// The key. Only a hosted service must have one.
+    pub fn api_key(self, key: impl AsRef<str>) -> Self {
+        Self { key: Some(Key(key.as_ref().trim().into())), ..self }
+    }
+
+    /// The model's name. A server that serves only one model may need none.
+    pub fn model(self, name: impl Into<String>) -> Self {
+        Self { model: Some(name.into()), ..self }
+    }
+
+    /// The longest reply. Default: the server's, or 8,192 for Anthropic, which demands a limit.
+    pub fn max_tokens(self, tokens: u32) -> Self {
+        Self { max_tokens: Some(tokens), ..self }
+    }
+
+    /// The sampling temperature. Default: the server's.
+    pub fn temperature(self, temperature: f64) -> Self {
+        Self { temperature: Some(temperature), ..self }
+    }
+
+    /// How long one request may take, from connecting to the reply's last byte. Default: 5 minutes.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Builds the client, and makes ring the process's rustls provider if it has none yet. Sends nothing.
+    pub fn build(self) -> Result<Client, SetupError> {
+        let url = self.url()?;
+        // Fails only where the application has chosen a provider, and that one serves as well.
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but it is the one provider of the host"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("planhost/", env!("CARGO_PKG_VERSION")))
+            .default_headers(self.headers()?)
+            .timeout(self.timeout)
+            // A redirect would carry `x-api-key` to another server.
+            .redirect(redirect::Policy::none());
+        if is_loopback(&url) {
+            http = http.no_proxy();
+            if url.scheme() == "http" {
+                // A local model must work on a machine without root certificates.
+                http = http.tls_certs_only([]);
+            }
+        }
+        let http =
+            http.build().map_err(|error| SetupError::Http(super::failure::root_cause(&error)))?;
+        let Self { provider, key, model, max_tokens, temperature, timeout, .. } = self;
+        Ok(Client { http, provider, url, key, model, max_tokens, temperature, timeout })
+    }
+
+    fn url(&self) -> Result<Url, SetupError> {
+        let (host, path): (_, fn(&str) -> String) = match self.provider {
+            Provider::OpenAi => (openai::HOST, openai::path),
+            Provider::Anthropic => (anthropic::HOST, anthropic::path),
+        };
+        let base = self.base_url.clone().unwrap_or_else(|| format!("https://{host}"));
+        let mut url = Url::parse(&base).map_err(|_| SetupError::InvalidUrl)?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(SetupError::InvalidUrl);
+        }
+        if url.host_str() == Some(host) {
+            self.model.as_ref().ok_or(SetupError::MissingModel)?;
+            self.key.as_ref().ok_or(SetupError::MissingKey)?;
+        }
+        url.set_path(&path(url.path().trim_end_matches('/')));
+        Ok(url)
+    }
+
+    fn headers(&self) -> Result<HeaderMap, SetupError> {
+        let mut headers = HeaderMap::new();
+        let (key_header, prefix) = match self.provider {
+            Provider::OpenAi => ("authorization", "Bearer "),
+            Provider::Anthropic => {
+                headers.insert("anthropic-version", HeaderValue::from_static(anthropic::VERSION));
+                ("x-api-key", "")
+            }
+        };
+        if let Some(Key(key)) = &self.key {
+            let mut value = HeaderValue::try_from(format!("{prefix}{key}"))
+                .map_err(|_| SetupError::InvalidKey)?;
+            value.set_sensitive(true);
+            headers.insert(key_header, value);
+        }
+        Ok(headers)
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}

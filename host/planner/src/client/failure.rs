@@ -1,0 +1,80 @@
+//! Which failures are worth another try.
+
+use std::error::Error;
+use std::io;
+use std::time::{Duration, SystemTime};
+
+use reqwest::StatusCode;
+use serde_json::Value;
+
+use super::Client;
+use crate::text::one_line;
+use crate::{FailureKind, ModelError};
+
+/// A request that got no whole response.
+pub(super) fn of_transport(error: reqwest::Error, client: &Client) -> ModelError {
+    let error = error.without_url();
+    let hopeless = error.is_builder() || causes(&error).any(|cause| cause.is::<rustls::Error>());
+    let message = if error.is_timeout() {
+        format!("no reply from {} within {} ms", client.server(), client.timeout.as_millis())
+    } else {
+        format!("no reply from {}: {}", client.server(), root_cause(&error))
+    };
+    ModelError::new(if hopeless { FailureKind::Permanent } else { FailureKind::Transient }, message)
+}
+
+/// A response that reports a failure.
+pub(super) fn of_response(status: StatusCode, text: &str, had_schema: bool) -> ModelError {
+    let body: Value = serde_json::from_str(text).unwrap_or_default();
+    let error = &body["error"];
+    let status = match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
+        // Gateways report an upstream failure inside a 200.
+        Some(upstream) if status.is_success() => upstream,
+        _ => status.as_u16(),
+    };
+    let blames_schema = ["schema", "grammar", "response_format"]
+        .iter()
+        .any(|word| text.to_lowercase().contains(word));
+    let kind = match status {
+        429 if text.contains("insufficient_quota") => FailureKind::Permanent,
+        // Servers word this in too many ways to tell: a request without the schema finds out.
+        400 | 422 if had_schema => FailureKind::SchemaRefused,
+        500 | 501 if had_schema && blames_schema => FailureKind::SchemaRefused,
+        408 | 409 | 429 | 500..=599 => FailureKind::Transient,
+        _ => FailureKind::Permanent,
+    };
+    let label =
+        error["code"].as_str().or(error["type"].as_str()).map(|label| format!(" ({label})"));
+    let said = [&error["message"], error, &body["message"]]
+        .into_iter()
+        .find_map(Value::as_str)
+        .unwrap_or(text);
+    let message = format!("HTTP {status}{}: {said}", label.unwrap_or_default());
+    ModelError::new(kind, one_line(&message, 600).trim_end_matches(':'))
+}
+
+/// A `Retry-After` header: seconds, or a date.
+pub(super) fn retry_after(header: &str) -> Option<Duration> {
+    match header.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => Some(
+            httpdate::parse_http_date(header)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        ),
+    }
+}
+
+/// reqwest's own message says only that sending failed.
+pub(super) fn root_cause(error: &reqwest::Error) -> String {
+    causes(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        // Its `source` skips the error that it wraps.
+        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => error.source(),
+    })
+}
