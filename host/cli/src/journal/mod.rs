@@ -1,0 +1,126 @@
+//! The journal's commands: `runs`, `show`, `resume` and `recover`.
+
+mod facts;
+mod page;
+mod recover;
+mod runs;
+mod show;
+
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use planhost::HostBuilder;
+use planhost::journal::{InDoubt, Journal, JournalError};
+
+use crate::exit::Exit;
+use crate::options::Shared;
+use crate::render::{self, WARN, count, paint};
+use crate::runner;
+use crate::setup::Journaled;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the journal's runs, newest first
+    Runs {
+        /// How many to list [default: 20; with --json, all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Show what a run did
+    Show {
+        /// The run's id, or its start, or `last`
+        run: String,
+        /// Write a self-contained web page instead
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+    },
+    /// Go on with a dead run, without repeating a finished write
+    Resume {
+        /// The run's id, or its start, or `last`
+        run: String,
+        /// Repeat a write that may or may not have taken effect
+        #[arg(long)]
+        retry_in_doubt: bool,
+    },
+    /// Clean up after dead runs, and retry cleanup hooks that failed
+    Recover {
+        /// Only this run: its id, or its start, or `last`
+        run: Option<String>,
+        /// End the run without cleaning up, leaving whatever it acquired
+        #[arg(long, requires = "run")]
+        abandon: bool,
+    },
+}
+
+pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
+    anyhow::ensure!(
+        !shared.no_journal,
+        "this command works on the journal, so it cannot take --no-journal"
+    );
+    let journal = open()?;
+    match command {
+        Command::Runs { limit } => runs::list(&journal, limit, shared),
+        Command::Show { run, html } => {
+            show::show(&journal.show(&named(&journal, run)?)?, html.as_deref(), shared)
+        }
+        Command::Resume { run, retry_in_doubt } => {
+            let in_doubt = if retry_in_doubt { InDoubt::Retry } else { InDoubt::Refuse };
+            resume(&journal, &named(&journal, run)?, in_doubt, shared).await
+        }
+        Command::Recover { run: None, .. } => recover::all(&journal, shared).await,
+        Command::Recover { run: Some(run), abandon: false } => {
+            recover::one(&journal, &named(&journal, run)?, shared).await
+        }
+        Command::Recover { run: Some(run), abandon: true } => {
+            recover::abandon(&journal, &named(&journal, run)?).await
+        }
+    }
+}
+
+/// Keeps write grants away from the journal and, if `journaled`, has the host's runs recorded in it.
+pub fn attach(builder: HostBuilder, journaled: Journaled) -> anyhow::Result<HostBuilder> {
+    if journaled == Journaled::No {
+        return Ok(Journal::default_dir()
+            .into_iter()
+            .fold(builder, |builder, dir| builder.protect(dir)));
+    }
+    let journal = open()?;
+    if let waiting @ 1.. = journal.waiting()?.len() {
+        let runs = count(waiting, "earlier run");
+        render::note(format_args!(
+            "{}: {runs} died or failed to clean up; see `planhost runs`, then `planhost recover` or `planhost resume`",
+            paint(WARN, "warning")
+        ));
+    }
+    Ok(builder.journal(journal))
+}
+
+fn open() -> anyhow::Result<Journal> {
+    let dir = Journal::default_dir()
+        .context("there is no home directory for the journal; set PLANHOST_STATE_DIR")?;
+    Ok(Journal::open(dir)?)
+}
+
+/// Resolves `last`.
+fn named(journal: &Journal, run: String) -> anyhow::Result<String> {
+    if run != "last" {
+        return Ok(run);
+    }
+    Ok(journal.runs(1)?.pop().context("the journal has no runs yet")?.run_id)
+}
+
+async fn resume(
+    journal: &Journal,
+    run: &str,
+    in_doubt: InDoubt,
+    shared: &Shared,
+) -> anyhow::Result<Exit> {
+    recover::with_host_for(&journal.show(run)?, shared, async |host| match journal.resume(host, run, in_doubt).await {
+        Ok(run) => runner::watch(run, shared).await,
+        Err(error @ JournalError::InDoubt { .. }) => {
+            anyhow::bail!("{error}\nPass --retry-in-doubt to repeat it, or end the run with `planhost recover`.")
+        }
+        Err(error) => Err(error.into()),
+    })
+    .await
+}

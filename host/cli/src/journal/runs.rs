@@ -1,0 +1,57 @@
+//! `planhost runs`.
+
+use planhost::journal::Journal;
+
+use super::facts;
+use crate::exit::Exit;
+use crate::options::Shared;
+use crate::render::{self, BOLD, WARN, clip, one_line, paint};
+
+const DEFAULT_LIMIT: usize = 20;
+
+pub fn list(journal: &Journal, limit: Option<usize>, shared: &Shared) -> anyhow::Result<Exit> {
+    if shared.json {
+        journal.runs(limit.unwrap_or(usize::MAX))?.iter().try_for_each(render::json_line)?;
+        return Ok(Exit::Success);
+    }
+    let mut runs = journal.runs(limit.unwrap_or(DEFAULT_LIMIT + 1))?;
+    let more = limit.is_none() && runs.len() > DEFAULT_LIMIT;
+    if more {
+        // A run that waits for the user is listed however old it is.
+        runs.truncate(DEFAULT_LIMIT);
+        let waiting = journal.waiting()?.into_iter();
+        runs.extend(
+            waiting
+                .filter(|old| runs.iter().all(|run| run.run_id != old.run_id))
+                .collect::<Vec<_>>(),
+        );
+    }
+    let Some(width) = runs.iter().map(|run| run.run_id.len()).max() else {
+        render::note("No runs");
+        return Ok(Exit::Success);
+    };
+    render::print(paint(
+        BOLD,
+        format!("{:width$}  {:9}  {:23}  {:>10}  PLAN", "RUN", "STATUS", "STARTED", "TOOK"),
+    ))?;
+    for run in &runs {
+        let status = run.status.to_string();
+        render::print(format_args!(
+            "{:width$}  {}  {:23}  {:>10}  {}{}",
+            one_line(&run.run_id),
+            paint(facts::style(&status), format!("{status:9}")),
+            facts::date(run.started_at),
+            run.duration_us.map(facts::time).unwrap_or_default(),
+            clip(&run.name, 60),
+            if run.needs_recovery {
+                format!("  {}", paint(WARN, "(waits for recover)"))
+            } else {
+                String::new()
+            },
+        ))?;
+    }
+    if more {
+        render::note("Older runs are left out; --limit lists more");
+    }
+    Ok(Exit::Success)
+}

@@ -1,0 +1,155 @@
+//! `planhost show`.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use anyhow::Context as _;
+use planhost::Failure;
+use planhost::journal::{CallRecord, HookRecord, RunRecord, StepRecord, Values};
+
+use super::{facts, page};
+use crate::exit::Exit;
+use crate::options::Shared;
+use crate::render::{self, BAD, BOLD, DIM, WARN, clip, count, one_line, paint, preview, print};
+
+/// For each step; `--json` and `--html` have more.
+const MOST_CALLS: usize = 5;
+const MOST_LOGS: usize = 10;
+const SHOWN_CHARS: usize = 160;
+/// The width of a status.
+const MARGIN: usize = 11;
+
+pub fn show(run: &RunRecord, html: Option<&Path>, shared: &Shared) -> anyhow::Result<Exit> {
+    if let Some(path) = html {
+        std::fs::write(path, page::render(run)?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        render::note(format_args!("Wrote {}", one_line(&path.to_string_lossy())));
+    }
+    if shared.json {
+        render::json(run)?;
+    } else if html.is_none() {
+        tell(run)?;
+    }
+    Ok(Exit::Success)
+}
+
+fn tell(run: &RunRecord) -> io::Result<()> {
+    let summary = &run.summary;
+    let took =
+        summary.duration_us.map(|took| format!(", took {}", facts::time(took))).unwrap_or_default();
+    let facts = format!(
+        "(run {}, started {}{took})",
+        one_line(&summary.run_id),
+        facts::date(summary.started_at)
+    );
+    line(summary.status, paint(BOLD, one_line(&summary.name)), facts)?;
+    run.inputs
+        .iter()
+        .try_for_each(|(name, value)| detail("in", name, preview(value, SHOWN_CHARS)))?;
+    values("out", &run.outputs)?;
+    run.error.iter().try_for_each(failure)?;
+    print("")?;
+    run.steps.iter().try_for_each(|step| tell_step(run, step))?;
+    run.cleanups.iter().try_for_each(tell_hook)?;
+    if summary.needs_recovery {
+        render::note(paint(WARN, "\nThis run waits for `planhost recover`"));
+    }
+    Ok(())
+}
+
+fn tell_step(run: &RunRecord, step: &StepRecord) -> io::Result<()> {
+    let totals = facts::totals(run, step);
+    let mut parts = vec![one_line(&step.action).into_owned()];
+    parts.extend((totals.calls > 1).then(|| count(totals.calls, "call")));
+    parts.extend(totals.span_us.map(facts::time));
+    parts.extend((totals.fuel > 0).then(|| format!("{} fuel", facts::grouped(totals.fuel))));
+    parts.extend(step.reason.as_ref().map(|reason| clip(reason, SHOWN_CHARS)));
+    line(facts::step_status(run, step), one_line(&step.id), format!("({})", parts.join(", ")))?;
+
+    let (calls, left_out) = facts::telling_calls(run, step, MOST_CALLS);
+    for call in &calls {
+        if step.calls.len() > 1 {
+            let heading =
+                format!("{}: {}", one_line(&facts::call_name(call)), facts::call_status(run, call));
+            print(format_args!("{:MARGIN$} {}", "", paint(DIM, heading)))?;
+        }
+        tell_call(call)?;
+    }
+    more(left_out, "more call")?;
+    step.error
+        .iter()
+        .filter(|error| calls.iter().all(|call| call.error.as_ref() != Some(error)))
+        .try_for_each(failure)
+}
+
+fn tell_call(call: &CallRecord) -> io::Result<()> {
+    values("in", &call.inputs)?;
+    for log in call.logs.iter().take(MOST_LOGS) {
+        print(format_args!(
+            "{:MARGIN$}   {} {}",
+            "",
+            paint(DIM, "log"),
+            clip(&log.message, SHOWN_CHARS)
+        ))?;
+    }
+    more(call.logs.len().saturating_sub(MOST_LOGS), "more log line")?;
+    values("out", &call.outputs)?;
+    call.error.iter().try_for_each(failure)
+}
+
+fn tell_hook(hook: &HookRecord) -> io::Result<()> {
+    let what =
+        format!("{} of {}", if hook.on_failure { "undo" } else { "cleanup" }, one_line(&hook.step));
+    line(
+        hook.status,
+        what,
+        format!("({}: {})", one_line(&hook.plugin), clip(&hook.token, SHOWN_CHARS)),
+    )?;
+    hook.error.iter().try_for_each(failure)
+}
+
+fn line(status: impl Display, subject: impl Display, facts: String) -> io::Result<()> {
+    let status = status.to_string();
+    let label = paint(facts::style(&status), format!("{:>MARGIN$}", status.replace('_', " ")));
+    print(format_args!("{label} {subject} {}", paint(DIM, facts)))
+}
+
+fn values(side: &str, values: &Values) -> io::Result<()> {
+    values
+        .kept
+        .iter()
+        .try_for_each(|(name, value)| detail(side, name, preview(value, SHOWN_CHARS)))?;
+    values.too_large.iter().try_for_each(|lost| {
+        detail(
+            side,
+            &lost.name,
+            format_args!("{} {}", paint(WARN, "too large to keep:"), one_line(&lost.summary)),
+        )
+    })
+}
+
+fn detail(side: &str, name: &str, value: impl Display) -> io::Result<()> {
+    print(format_args!(
+        "{:MARGIN$}   {} {} = {value}",
+        "",
+        paint(DIM, format!("{side:3}")),
+        one_line(name)
+    ))
+}
+
+fn failure(error: &Failure) -> io::Result<()> {
+    let message = render::indented(&error.message, MARGIN + 5);
+    print(format_args!("{:MARGIN$}   {}: {message}", "", paint(BAD, clip(&error.code, 60))))
+}
+
+fn more(number: usize, noun: &str) -> io::Result<()> {
+    if number == 0 {
+        return Ok(());
+    }
+    print(format_args!(
+        "{:MARGIN$} {}",
+        "",
+        paint(DIM, format!("… and {}; --json has all", count(number, noun)))
+    ))
+}

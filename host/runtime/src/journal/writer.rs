@@ -1,0 +1,137 @@
+//! The thread that commits, for all runs of a process together.
+
+use std::mem::take;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use tokio::sync::oneshot;
+
+use super::database::{Database, Survives};
+use super::error::{Fault, JournalError};
+use super::tape::Tape;
+use crate::Failure;
+use crate::failure::code;
+
+/// How long lines that nobody waits for are gathered.
+const LINGER: Duration = Duration::from_millis(5);
+
+type Job = Box<dyn FnOnce(&Database) + Send>;
+
+/// When this is dropped, the thread finishes its work and ends.
+pub(super) struct Writer(Arc<Inbox>);
+
+#[derive(Default)]
+struct Inbox {
+    work: Mutex<Work>,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct Work {
+    tapes: Vec<Arc<Tape>>,
+    jobs: Vec<Job>,
+    urgent: bool,
+    closed: bool,
+}
+
+impl Writer {
+    pub fn start(database: Arc<Database>) -> Result<Self, JournalError> {
+        let writer = Self(Arc::default());
+        let (inbox, dir) = (writer.0.clone(), database.dir().to_owned());
+        let thread = std::thread::Builder::new().name("planhost-journal".into());
+        thread
+            .spawn(move || serve(&inbox, &database))
+            .map_err(|error| Fault::from(error).at(&dir))?;
+        Ok(writer)
+    }
+
+    /// Adds a tape that has new lines; `urgent` has all tapes committed without lingering.
+    pub fn submit(&self, tape: Option<Arc<Tape>>, urgent: bool) {
+        self.post(|work| {
+            work.tapes.extend(tape);
+            work.urgent |= urgent;
+        });
+    }
+
+    /// Runs `job` on the writer's thread. `None` if that has died.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Database) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.post(|work| {
+            work.jobs.push(Box::new(move |database| drop(sender.send(job(database)))));
+            work.urgent = true;
+        });
+        receiver.await.ok()
+    }
+
+    pub fn gone() -> Failure {
+        Failure::host(code::JOURNAL_FAILED, "the journal's thread has stopped")
+    }
+
+    fn post(&self, change: impl FnOnce(&mut Work)) {
+        change(&mut self.0.work.lock());
+        self.0.wake.notify_one();
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.post(|work| (work.urgent, work.closed) = (true, true));
+    }
+}
+
+fn serve(inbox: &Inbox, database: &Database) {
+    loop {
+        let Work { tapes, jobs, closed, .. } = {
+            let mut work = inbox.work.lock();
+            inbox.wake.wait_while(&mut work, |work| !work.urgent && work.tapes.is_empty());
+            inbox.wake.wait_while_for(&mut work, |work| !work.urgent, LINGER);
+            take(&mut *work)
+        };
+        // A process may exit as soon as its run has ended, and a checkpoint that is cut short is wasted.
+        let may_exit = commit(database, tapes) && jobs.is_empty();
+        jobs.into_iter().for_each(|job| job(database));
+        if closed {
+            return;
+        }
+        if !may_exit && let Err(error) = database.checkpoint_if_due() {
+            tracing::debug!(%error, "no checkpoint");
+        }
+    }
+}
+
+/// Whether a run ended.
+fn commit(database: &Database, tapes: Vec<Arc<Tape>>) -> bool {
+    let batches: Vec<_> = tapes.into_iter().filter_map(|tape| Some((tape.take()?, tape))).collect();
+    if batches.is_empty() {
+        return false;
+    }
+    let survives = if batches.iter().any(|(batch, _)| batch.sync) {
+        Survives::PowerLoss
+    } else {
+        Survives::Kill
+    };
+    let result = database.write(survives, |transaction| {
+        batches.iter().try_for_each(|(batch, tape)| batch.insert(transaction, &tape.run))
+    });
+    let result = result.map(|()| survives).map_err(|error| error.failure());
+
+    let ended = batches
+        .iter()
+        .find_map(|(batch, tape)| Some((batch.ending.as_ref()?.retention, tape.run.clone())));
+    if let (Ok(_), Some((retention, run))) = (&result, &ended)
+        && let Err(error) = retention.prune_if_due(database, run)
+    {
+        tracing::warn!("old runs were not pruned: {error}");
+    }
+    for (batch, tape) in batches {
+        if result.is_err() {
+            database.leases.mark_torn(&tape.run);
+        }
+        tape.committed(batch, &result);
+    }
+    ended.is_some()
+}
