@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use planhost::{CheckOptions, Grants, Limits};
+use planhost_plan::ir::is_harmful;
 
 use crate::exit::Exit;
 use crate::render;
@@ -109,7 +110,7 @@ pub fn parse<C: clap::Parser>() -> C {
         .and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
     parsed.unwrap_or_else(|error| {
         // The message may quote a file name that a shell's glob put among the arguments.
-        if args.iter().any(|arg| arg.to_string_lossy().chars().any(render::is_harmful)) {
+        if args.iter().any(|arg| arg.to_string_lossy().chars().any(is_harmful)) {
             render::note(render::plain(error.to_string().trim_end()));
             Exit::Usage.now()
         }

@@ -17,4 +17,4 @@ pub use screen::{
     BAD, BOLD, DIM, GOOD, WARN, error, hide_spinners, note, paint, print, prompt, spinner,
     write_exact,
 };
-pub use text::{clip, count, duration, indented, is_harmful, json_text, one_line, plain, preview};
+pub use text::{clip, count, duration, indented, json_text, one_line, plain, preview};

@@ -5,12 +5,8 @@ use std::io;
 use std::time::Duration;
 
 use planhost::Value;
+use planhost_plan::ir::is_harmful;
 use serde::Serialize;
-
-/// Whether `c` could move the cursor, end a line or reorder the text around it.
-pub fn is_harmful(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
 
 /// `text` with control characters and bidi overrides spelled out. Line breaks and tabs stay.
 pub fn plain(text: &str) -> Cow<'_, str> {
