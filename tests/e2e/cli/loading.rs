@@ -48,7 +48,8 @@ fn without_the_sdk(desk: &Desk, script: &str, flag: &str) -> Finished {
 #[test]
 fn a_plugin_without_the_sdk_works_and_its_logs_are_harmless_lines() {
     let script = "log a\x1b[2Jb\nsay done";
-    let run = without_the_sdk(&Desk::new(), script, "--json").exits(0).says("info write: a\\u{1b}[2Jb\n");
+    let run =
+        without_the_sdk(&Desk::new(), script, "--json").exits(0).says("info write: a\\u{1b}[2Jb\n");
     assert_eq!(run.json()["outputs"]["text"], "done");
 }
 
@@ -62,8 +63,14 @@ fn a_plugin_that_goes_wrong_fails_with_the_hosts_code_and_its_hook_runs() {
         ("no-outputs", "invalid-output"),
     ] {
         let desk = Desk::new();
-        let report = without_the_sdk(&desk, &format!("defer write hook ran\n{fault}"), "--json").exits(1).json();
-        assert_eq!([&report["error"]["source"], &report["error"]["code"]], ["host", code], "{fault}");
+        let report = without_the_sdk(&desk, &format!("defer write hook ran\n{fault}"), "--json")
+            .exits(1)
+            .json();
+        assert_eq!(
+            [&report["error"]["source"], &report["error"]["code"]],
+            ["host", code],
+            "{fault}"
+        );
         assert_eq!(desk.read("hook"), "ran");
     }
 }
@@ -71,5 +78,8 @@ fn a_plugin_that_goes_wrong_fails_with_the_hosts_code_and_its_hook_runs() {
 #[test]
 fn a_hook_that_fails_is_told_with_its_cause_and_exits_4() {
     let run = without_the_sdk(&Desk::new(), "defer fail stuck locked\nsay done", "--no-journal");
-    assert_eq!(run.exits(4).says("error[stuck]: cleanup of step `write`").says("locked").stdout, "done");
+    assert_eq!(
+        run.exits(4).says("error[stuck]: cleanup of step `write`").says("locked").stdout,
+        "done"
+    );
 }

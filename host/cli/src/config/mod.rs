@@ -77,7 +77,7 @@ impl Config {
     ) -> anyhow::Result<Plugin> {
         let plugin = match (&table.path, standard.remove(name)) {
             (None, Some(plugin)) => plugin,
-            (Some(path), None) => Plugin::file(resolve(self.dir(), path)?),
+            (Some(path), None) => Plugin::file(resolve(self.dir(), path)?).named(name),
             (Some(_), Some(_)) => bail!(
                 "`{name}` is the name of a standard plugin: leave out `path`, or rename yours"
             ),
