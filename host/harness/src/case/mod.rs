@@ -34,6 +34,8 @@ pub struct Case {
     #[serde(default)]
     settings: BTreeMap<String, String>,
     #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
     limits: Limits,
     fault: Option<Fault>,
     #[serde(default)]
@@ -65,11 +67,12 @@ impl Case {
     }
 
     pub fn setup(&self) -> Setup {
-        let Self { files, http, settings, limits, .. } = self;
+        let Self { files, http, settings, env, limits, .. } = self;
         Setup {
             files: files.clone(),
             http: http.clone(),
             settings: settings.clone(),
+            env: env.clone(),
             limits: *limits,
             origin: None,
         }

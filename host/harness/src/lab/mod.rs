@@ -39,6 +39,7 @@ pub struct Setup {
     pub files: Table,
     pub http: Vec<Reply>,
     pub settings: BTreeMap<String, String>,
+    pub env: BTreeMap<String, String>,
     pub limits: Limits,
     /// An origin to grant beside those of the canned replies and the manifests.
     pub origin: Option<&'static str>,
@@ -168,6 +169,8 @@ impl Lab {
         let origins = named.chain(wire.origins()).chain(setup.origin);
         let grants =
             origins.fold(folder.grants(&plugins)?, |grants, origin| grants.allow_http(origin));
+        let grants =
+            setup.env.iter().fold(grants, |grants, (name, value)| grants.env_value(name, value));
         let scope = self.host.scope().dir(folder.path()).grants(grants).limits(setup.limits);
         let scope = setup
             .settings
