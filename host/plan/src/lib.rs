@@ -2,6 +2,15 @@
 //!
 //! This crate does no I/O. A [`Catalog`] lists the actions that exist; [`Catalog::check`] turns a
 //! plan's text into an [`ActionList`], or into every [`Diagnostic`] that stands in its way.
+//!
+//! ```
+//! let catalog = planhost_plan::Catalog::from_json(r#"[{"name": "ping"}]"#)?;
+//! assert!(catalog.check(r#"Sure! {"steps": [{"tool": "ping"}]}"#).is_ok());
+//!
+//! let rejected = catalog.check(r#"[{"action": "pong"}]"#).unwrap_err();
+//! assert_eq!(rejected.diagnostics()[0].candidates, ["ping"]);
+//! # Ok::<(), planhost_plan::CatalogError>(())
+//! ```
 
 mod action;
 mod action_list;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::{Diagnostic, Severity};
 use crate::Source;
@@ -15,18 +15,22 @@ pub(super) fn render(diagnostic: &Diagnostic, source: &Source, styled: bool) -> 
     let harmless = |text: &str| Clipped(text, usize::MAX).to_string();
     let (line, caret) = excerpt(source.text(), place(diagnostic, source.text()));
     let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let origin =
-        Origin::path(harmless(source.name())).line(diagnostic.line).char_column(diagnostic.column);
+    let name = harmless(source.name());
+    let origin = |column: usize| format!("{name}:{}:{column}", diagnostic.line);
+    let excerpt_column = line[..caret.start].chars().count() + 1;
     let annotation = AnnotationKind::Primary.span(caret).label(diagnostic.suggestion());
     let note =
         diagnostic.layout.note.as_deref().map(String::from).or_else(|| diagnostic.alternatives());
     let group = level
         .primary_title(harmless(&diagnostic.message))
         .id(harmless(&diagnostic.code))
-        .element(origin)
-        .element(Snippet::source(line).line_start(diagnostic.line).annotation(annotation))
+        .element(
+            Snippet::source(line).path(&name).line_start(diagnostic.line).annotation(annotation),
+        )
         .elements(note.map(|note| Level::NOTE.no_name().message(note)));
-    if styled { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+    // The renderer counts columns from the start of the excerpt, not of the line.
+    renderer.render(&[group]).replacen(&origin(excerpt_column), &origin(diagnostic.column), 1)
 }
 
 /// The bytes that the diagnostic is about; one that came through JSON knows only its line and column.

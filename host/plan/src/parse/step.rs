@@ -229,7 +229,11 @@ impl<'a> Keys<'a> {
             }
             _ => return None,
         };
-        let Some(used) = choice.get() else {
+        // Text under `input` is a mistyped "previous", whatever else holds the arguments.
+        let misses_previous = member.name.eq_ignore_ascii_case("input")
+            && member.value.as_str().is_some()
+            && member.value.embedded().is_none();
+        let Some(used) = choice.get().filter(|_| !misses_previous) else {
             wrong_type(member, expected, log);
             return Some(key);
         };

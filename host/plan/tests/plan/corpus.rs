@@ -1,14 +1,15 @@
 //! Public plans from NesTools and NESTFUL, where a copy lies beside the checkout.
 
 use std::io::Write as _;
-use std::path::Path;
 
 use planhost_plan::Catalog;
 use serde_json::Value as Json;
 
+use crate::support::in_crate;
+
 #[test]
 fn no_valid_plan_is_refused_and_every_labelled_fault_is_reported() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
+    let folder = in_crate("../../../shared/corpus");
     let Ok(files) = std::fs::read_dir(&folder) else {
         // Written past the harness's capture, so that the skip shows.
         writeln!(std::io::stderr(), "SKIPPED: no corpus at {}", folder.display()).unwrap();

@@ -1,3 +1,17 @@
 //! The crate's tests, in one binary.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking too")]
 
+mod catalogs;
 mod corpus;
+mod docs;
+mod flow;
+mod generator;
+mod golden;
+mod limits;
+mod properties;
+mod references;
+mod replies;
+mod schemas;
+mod spellings;
+mod support;
+mod types;
