@@ -1,1 +1,7 @@
-//! x
+//! The API that an agent runtime embeds.
+
+mod actions;
+mod approval;
+pub mod rig;
+mod runs;
+mod scopes;

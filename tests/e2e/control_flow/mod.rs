@@ -1,1 +1,7 @@
-//! x
+//! What plans mean when they run: fallbacks, loops, async steps, tasks and cleanup.
+
+mod branches;
+mod cleanup;
+mod loops;
+mod sequential;
+mod tasks;

@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::sync::atomic::Ordering;
 
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 
-use super::frame::{Frame, Milestones};
+use super::frame::{Frame, OnDecided};
 use super::hooks::run_hooks;
 use super::state::{Budget, RunState};
 use crate::call::Slots;
@@ -17,7 +17,6 @@ use crate::{Failure, Outcome, Report, Status};
 pub(super) async fn carry_out(
     frame: Frame,
     inputs: Slots,
-    foreground: Option<watch::Sender<Option<Outcome>>>,
     settled: Option<Outcome>,
 ) -> Report {
     let (run, program) = (frame.run.clone(), frame.program.clone());
@@ -27,7 +26,6 @@ pub(super) async fn carry_out(
         || program.first_finally < program.steps.len();
     let mut decision = Decision {
         run: &run,
-        foreground,
         outcome: settled,
         needs_durable_outcome,
         steps_ended: &steps_ended,
@@ -91,20 +89,13 @@ async fn stop_in_time(run: &RunState, budget: &Budget) {
 /// Settles how the run ends, before any cleanup depends on it.
 struct Decision<'a> {
     run: &'a RunState,
-    foreground: Option<watch::Sender<Option<Outcome>>>,
     outcome: Option<Outcome>,
     /// Even if no step writes.
     needs_durable_outcome: bool,
     steps_ended: &'a Notify,
 }
 
-impl Milestones for Decision<'_> {
-    fn foreground_done(&mut self, outcome: Outcome) {
-        if let Some(foreground) = self.foreground.take() {
-            foreground.send_replace(Some(outcome));
-        }
-    }
-
+impl OnDecided for Decision<'_> {
     async fn decided(&mut self, mut outcome: Outcome) {
         if let (Status::Cancelled, Some(limit)) =
             (outcome.status, self.run.steps_budget.exhausted.get())
@@ -124,7 +115,7 @@ impl Milestones for Decision<'_> {
             // `recover` would undo a success that the journal does not know of, behind the caller's back.
             (outcome.status, outcome.error) = (Status::Failed, Some(failure));
         }
-        self.foreground_done(outcome.clone());
+        self.run.foreground_done(&outcome);
         self.outcome = Some(outcome);
         self.steps_ended.notify_one();
     }

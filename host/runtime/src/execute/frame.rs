@@ -36,17 +36,15 @@ pub(super) struct Frame {
     pub timeout_ms: u64,
 }
 
-/// The moments of the outermost plan that the run acts on.
-pub(super) trait Milestones: Send {
-    fn foreground_done(&mut self, _outcome: Outcome) {}
-
+/// What the run does once the steps of its outermost plan have ended.
+pub(super) trait OnDecided: Send {
     /// `finally` waits for this.
     fn decided(&mut self, _outcome: Outcome) -> impl Future<Output = ()> + Send {
         async {}
     }
 }
 
-impl Milestones for () {}
+impl OnDecided for () {}
 
 impl Frame {
     pub fn outermost(run: Arc<RunState>, list: &ActionList) -> Result<Self, Failure> {
@@ -69,6 +67,12 @@ impl Frame {
         Self { parent, cleanup: call.cleanup, fuel, timeout_ms, ..outermost }
     }
 
+    fn foreground_done(&self, outcome: &Outcome) {
+        if self.parent.as_ref().is_none_or(|(call, _)| self.run.is_one_call && call.parent.is_none()) {
+            self.run.foreground_done(outcome);
+        }
+    }
+
     /// A step's id, below those of the tasks around it.
     pub fn label(&self, step: usize) -> Arc<str> {
         let id = &self.program.steps[step].id;
@@ -79,7 +83,7 @@ impl Frame {
         self,
         inputs: Slots,
         cancellation: CancellationToken,
-        milestones: &mut impl Milestones,
+        on_decided: &mut impl OnDecided,
     ) -> Ending {
         let quotas = self.run.quotas;
         let settings = Settings {
@@ -96,7 +100,7 @@ impl Frame {
             spawned: JoinSet::new(),
             in_flight: BTreeMap::new(),
         };
-        driver.drive(milestones).await;
+        driver.drive(on_decided).await;
         let ending = driver.scheduler.into_ending();
         driver.frame.run.finally_failed.fetch_or(ending.finally_failed, Ordering::Relaxed);
         ending
@@ -113,7 +117,7 @@ struct Driver {
 }
 
 impl Driver {
-    async fn drive(&mut self, milestones: &mut impl Milestones) {
+    async fn drive(&mut self, on_decided: &mut impl OnDecided) {
         let mut slice_began = self.frame.run.micros();
         loop {
             if self.cancellation.is_cancelled() {
@@ -138,9 +142,9 @@ impl Driver {
                         unwanted.for_each(|(_, (_, cancellation))| cancellation.cancel());
                     }
                     Command::Settled(step) => self.frame.run.emit(|| self.settled(step)),
-                    Command::ForegroundDone(outcome) => milestones.foreground_done(*outcome),
+                    Command::ForegroundDone(outcome) => self.frame.foreground_done(&outcome),
                     Command::Decided(outcome) => {
-                        milestones.decided(*outcome).await;
+                        on_decided.decided(*outcome).await;
                         self.cancellation = self.frame.run.cleanup_budget.cancellation.clone();
                     }
                 }

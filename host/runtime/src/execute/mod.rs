@@ -68,6 +68,7 @@ pub(crate) fn run(
     let span = tracing::info_span!("run", id = request.id);
     let run = async move {
         let Request { id, subject, inputs, step_outputs, observer, foreground, revival } = request;
+        let is_one_call = matches!(subject, Subject::Action(_));
         let (list, given, inputs) = match resolve(&view, subject, inputs) {
             Ok(resolved) => resolved,
             Err(Refusal::Plan(rejected)) => {
@@ -78,10 +79,11 @@ pub(crate) fn run(
             }
         };
         let mut state = RunState::new(id.clone(), view, cancellation);
-        (state.step_outputs, state.observer) = (step_outputs, observer);
+        (state.step_outputs, state.observer, state.foreground) = (step_outputs, observer, foreground);
+        state.is_one_call = is_one_call;
         let running = async {
             let (run, settled) = open(state, store, &list, given, revival).await?;
-            Ok(carry_out(Frame::outermost(run, &list)?, inputs, foreground, settled).await)
+            Ok(carry_out(Frame::outermost(run, &list)?, inputs, settled).await)
         };
         running.await.unwrap_or_else(|failure| Report::unstarted(id, Status::Failed, Some(failure)))
     };

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use tokio::sync::SemaphorePermit;
+use tokio::sync::{SemaphorePermit, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +14,7 @@ use crate::limits::Quotas;
 use crate::record::{Entry, Recorder};
 use crate::size::Held;
 use crate::view::View;
-use crate::{Event, Failure};
+use crate::{Event, Failure, Outcome};
 
 pub(super) struct RunState {
     pub id: String,
@@ -22,6 +22,9 @@ pub(super) struct RunState {
     pub quotas: Quotas,
     pub step_outputs: bool,
     pub observer: Option<Observer>,
+    pub foreground: Option<watch::Sender<Option<Outcome>>>,
+    /// The plan only stands for one call, whose foreground is then the run's.
+    pub is_one_call: bool,
     pub recorder: Option<Arc<dyn Recorder>>,
     pub hooks: Hooks,
     pub held: Held,
@@ -72,6 +75,8 @@ impl RunState {
             view,
             step_outputs: false,
             observer: None,
+            foreground: None,
+            is_one_call: false,
             recorder: None,
             hooks: Hooks::default(),
             held: Held::default(),
@@ -96,6 +101,13 @@ impl RunState {
     pub fn emit(&self, event: impl FnOnce() -> Event) {
         if let Some(observer) = &self.observer {
             observer(event());
+        }
+    }
+
+    /// Only the first outcome counts.
+    pub fn foreground_done(&self, outcome: &Outcome) {
+        if let Some(foreground) = self.foreground.as_ref().filter(|foreground| foreground.borrow().is_none()) {
+            foreground.send_replace(Some(outcome.clone()));
         }
     }
 
