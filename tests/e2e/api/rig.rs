@@ -65,6 +65,11 @@ impl Rig {
         self.builder().build().await.unwrap()
     }
 
+    pub async fn run(&self, plan: Value) -> Report {
+        let host = self.host().await;
+        run(&host, plan).await
+    }
+
     pub fn builder(&self) -> HostBuilder {
         Host::builder()
             .cache_dir(cache_dir())

@@ -16,7 +16,7 @@ const ALL_RELEASED: [&str; 5] = ["acquire a", "acquire b", "finally", "release b
 #[tokio::test]
 async fn an_undo_is_left_out_after_success() {
     let rig = Rig::new();
-    let report = run(&rig.host().await, two_resources(step("c", "core.echo", 1))).await;
+    let report = rig.run(two_resources(step("c", "core.echo", 1))).await;
     assert_eq!(rig.trail(), ["acquire a", "acquire b", "finally", "release a"]);
     assert!(report.succeeded() && !report.cleanup_failed);
 }
@@ -25,7 +25,7 @@ async fn an_undo_is_left_out_after_success() {
 async fn finally_and_then_the_hooks_run_after_a_failure() {
     for last in [failing("c"), with(step("c", "core.echo", 1), json!({"fuel": 1}))] {
         let rig = Rig::new();
-        let report = run(&rig.host().await, two_resources(last)).await;
+        let report = rig.run(two_resources(last)).await;
         assert_eq!((report.status, rig.trail()), (Status::Failed, ALL_RELEASED.map(String::from).to_vec()));
     }
 }
@@ -84,7 +84,7 @@ async fn the_runs_time_limit_is_a_failure_that_cleans_up() {
 async fn a_failed_calls_hooks_run_before_its_retry() {
     let rig = Rig::new();
     let busy = with(acquire("x", json!({"undo": true, "fail": "call"})), json!({"retry": {"attempts": 2, "initial_ms": 1}, "continue_on_error": true}));
-    assert!(run(&rig.host().await, json!([busy, step("next", "rig.note", "next")])).await.succeeded());
+    assert!(rig.run(json!([busy, step("next", "rig.note", "next")])).await.succeeded());
     assert_eq!(rig.trail(), ["acquire x", "release x", "acquire x", "release x", "next"]);
 }
 
@@ -105,7 +105,7 @@ async fn a_failed_cleanup_stops_no_other_and_undoes_nothing() {
 #[tokio::test]
 async fn finally_skips_the_release_of_what_was_never_acquired() {
     let plan = json!({"steps": [failing("bad"), step("get", "rig.note", "it")], "finally": [step("release", "rig.note", "ref:get.value")]});
-    let report = run(&Rig::new().host().await, plan).await;
+    let report = Rig::new().run(plan).await;
     assert_eq!((&*statuses(&report.steps), report.cleanup_failed), ("bad:failed get:not_run release:skipped", false));
 }
 

@@ -21,7 +21,7 @@ async fn a_failed_element_gives_null_and_is_listed() {
 
 #[tokio::test]
 async fn the_first_failed_element_fails_the_step() {
-    let report = run(&Rig::new().host().await, json!([divide_by_each(json!({}))])).await;
+    let report = Rig::new().run(json!([divide_by_each(json!({}))])).await;
     assert_eq!((report.status, &*statuses(&report.steps[0].steps)), (Status::Failed, "d[1]:failed"));
 }
 

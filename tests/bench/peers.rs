@@ -1,0 +1,54 @@
+//! Extism and LangGraph. Each runs in a process of its own, which times the work that a line asks for.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+pub const EXTISM: &str = "BENCH_EXTISM";
+pub const LANGGRAPH: &str = "BENCH_LANGGRAPH_PYTHON";
+
+/// Absent if its variable is not set, as under plain `cargo bench`.
+pub struct Peer(Option<(Child, BufReader<ChildStdout>)>);
+
+impl Peer {
+    pub fn extism() -> Self {
+        Self::start(std::env::var_os(EXTISM).map(Command::new))
+    }
+
+    pub fn langgraph() -> Self {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/.peers/langgraph_peer.py");
+        Self::start(std::env::var_os(LANGGRAPH).map(|python| {
+            let mut command = Command::new(python);
+            command.arg(script);
+            command
+        }))
+    }
+
+    fn start(command: Option<Command>) -> Self {
+        Self(command.map(|mut command| {
+            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            let answers = BufReader::new(child.stdout.take().unwrap());
+            (child, answers)
+        }))
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Microseconds for each step.
+    pub fn ask(&mut self, request: &str) -> f64 {
+        let Some((child, answers)) = &mut self.0 else { return f64::NAN };
+        writeln!(child.stdin.as_mut().unwrap(), "{request}").unwrap();
+        let mut answer = String::new();
+        answers.read_line(&mut answer).unwrap();
+        answer.trim().parse().expect("the peer did not answer with a time")
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        if let Some((child, _)) = &mut self.0 {
+            child.wait().unwrap();
+        }
+    }
+}
