@@ -34,7 +34,11 @@ impl Forge {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn open(self, Reviewed { title }: Reviewed, context: Context) -> Result<PullRequest, Failure> {
+    async fn open(
+        self,
+        Reviewed { title }: Reviewed,
+        context: Context,
+    ) -> Result<PullRequest, Failure> {
         let number = self.history().iter().filter(|entry| entry.starts_with("opened")).count() + 1;
         let forge = self.clone();
         context.defer("close the pull request", Trigger::OnFailure, async move || {
@@ -57,19 +61,31 @@ impl Forge {
 
 async fn qa(Change { change }: Change, _: Context) -> Result<Reviewed, Failure> {
     let title = change.lines().find(|line| !line.trim().is_empty());
-    title.map(|title| Reviewed { title: title.trim().to_owned() }).ok_or_else(|| Failure::new("empty", "nothing was changed"))
+    title
+        .map(|title| Reviewed { title: title.trim().to_owned() })
+        .ok_or_else(|| Failure::new("empty", "nothing was changed"))
 }
 
 async fn verify(request: PullRequest, _: Context) -> Result<PullRequest, Failure> {
-    if request.title.contains("WIP") { Err(Failure::new("unfinished", "the work is still in progress")) } else { Ok(request) }
+    if request.title.contains("WIP") {
+        Err(Failure::new("unfinished", "the work is still in progress"))
+    } else {
+        Ok(request)
+    }
 }
 
 async fn complete(forge: &Forge, change: &str) -> Result<Report, planhost::Error> {
     let opener = forge.clone();
     let host = Host::builder()
         .action(Action::typed("agentic.qa", qa).describe("Reviews a change").effect(Effect::Pure))
-        .action(Action::typed("agentic.auto-pr", move |input, context| opener.clone().open(input, context)))
-        .action(Action::typed("agentic.verify", verify).describe("Checks a pull request").effect(Effect::Read))
+        .action(Action::typed("agentic.auto-pr", move |input, context| {
+            opener.clone().open(input, context)
+        }))
+        .action(
+            Action::typed("agentic.verify", verify)
+                .describe("Checks a pull request")
+                .effect(Effect::Read),
+        )
         .action(forge.follow_up("agentic.ingest", "remembered"))
         .action(forge.follow_up("agentic.poke", "asked for a review of"))
         .task("agent.completion", include_str!("completion.json"))
@@ -85,7 +101,9 @@ async fn complete(forge: &Forge, change: &str) -> Result<Report, planhost::Error
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let forge = Forge::default();
-    let report = complete(&forge, &std::env::args().nth(1).unwrap_or_else(|| "Fix the login page".into())).await?;
+    let report =
+        complete(&forge, &std::env::args().nth(1).unwrap_or_else(|| "Fix the login page".into()))
+            .await?;
     println!("{}", forge.history().join("\n"));
     report.error.map_or(Ok(()), |failure| Err(failure.to_string().into()))
 }
@@ -96,7 +114,10 @@ async fn the_steps_run_in_order_and_pass_their_outputs_on() {
     let report = complete(&forge, "Fix it\nDetails").await.unwrap();
     assert_eq!(report.outputs["pull_request"].as_i64(), Some(1));
     forge.history()[1..].sort();
-    assert_eq!(*forge.history(), ["opened #1: Fix it", "asked for a review of #1", "remembered #1"]);
+    assert_eq!(
+        *forge.history(),
+        ["opened #1: Fix it", "asked for a review of #1", "remembered #1"]
+    );
 }
 
 #[tokio::test]

@@ -18,10 +18,15 @@ pub fn all(rig: &Rig) {
     let kinds: [plans::Shape; 2] = [("valid", plans::chain), ("faulty", plans::faulty_chain)];
     for (kind, plan) in kinds {
         let (small, large, is_valid) = (plan(10_000).into(), plan(100_000).into(), kind == "valid");
-        let [mut small, large] = interleave(9, [&mut || time(&small, is_valid), &mut || time(&large, is_valid)]);
+        let [mut small, large] =
+            interleave(9, [&mut || time(&small, is_valid), &mut || time(&large, is_valid)]);
         let growth = large.over(&small);
         small.0.iter_mut().for_each(|micros| *micros /= 10_000.0);
-        small.show(&format!("Parsing and checking a {kind} step"), " µs", if is_valid { AtMost(5.0) } else { Target::None });
+        small.show(
+            &format!("Parsing and checking a {kind} step"),
+            " µs",
+            if is_valid { AtMost(5.0) } else { Target::None },
+        );
         growth.show("… 100,000 against 10,000", "×", AtMost(12.0));
     }
     let (huge, deep) = (plans::chain(600_000).into(), "[".repeat(30 << 20).into());

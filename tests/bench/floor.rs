@@ -18,9 +18,12 @@ pub struct Floor(PluginPre<()>);
 impl Floor {
     pub fn new() -> Self {
         let mut pool = PoolingAllocationConfig::new();
-        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(8 << 20).table_keep_resident(128 << 10);
+        pool.pagemap_scan(Enabled::Auto)
+            .linear_memory_keep_resident(8 << 20)
+            .table_keep_resident(128 << 10);
         pool.total_memories(8).total_tables(32);
-        let engine = Engine::new(Config::new().consume_fuel(true).allocation_strategy(pool)).unwrap();
+        let engine =
+            Engine::new(Config::new().consume_fuel(true).allocation_strategy(pool)).unwrap();
         let core = planhost_std::PLUGINS.iter().find(|plugin| plugin.name == "core").unwrap();
         let component = Component::new(&engine, core.bytes).unwrap();
         let mut linker = Linker::new(&engine);
@@ -30,7 +33,9 @@ impl Floor {
 
     /// Microseconds for each of `steps` calls that pass `value` along.
     pub fn chain(&self, steps: usize, value: Value) -> f64 {
-        time_each(steps, || (0..steps).fold(vec![("value".to_owned(), value)], |values, _| self.echo(&values)))
+        time_each(steps, || {
+            (0..steps).fold(vec![("value".to_owned(), value)], |values, _| self.echo(&values))
+        })
     }
 
     fn echo(&self, values: &Vec<(String, Value)>) -> Vec<(String, Value)> {

@@ -13,9 +13,16 @@ use crate::rig::{self, Rig};
 pub fn parallel(rig: &Rig) {
     let work = rig.check(plans::scripted(16, "pure", "work 10000000"));
     let serial = rig.build(rig::builder().limits(Limits::default().concurrency(1)));
-    let [one, all] = interleave(7, [&mut || time_each(1, || rig.run_on(&serial, &work, 1)), &mut || rig.time(&work, 1)]);
+    let [one, all] = interleave(
+        7,
+        [&mut || time_each(1, || rig.run_on(&serial, &work, 1)), &mut || rig.time(&work, 1)],
+    );
     let cores = std::thread::available_parallelism().unwrap();
-    one.over(&all).show(&format!("16 CPU-bound steps: speed on {cores} cores against one at a time"), "×", AtLeast(1.8));
+    one.over(&all).show(
+        &format!("16 CPU-bound steps: speed on {cores} cores against one at a time"),
+        "×",
+        AtLeast(1.8),
+    );
 
     let [one, many] = [1, 64].map(|steps| rig.check(plans::scripted(steps, "pure", "sleep 100")));
     let [one, many] = interleave(7, [&mut || rig.time(&one, 1), &mut || rig.time(&many, 1)]);
@@ -23,7 +30,8 @@ pub fn parallel(rig: &Rig) {
 }
 
 pub fn fairness(rig: &Rig) {
-    let host = rig.build(rig::builder().limits(Limits::default().fuel(u64::MAX >> 1).timeout_ms(600_000)));
+    let host =
+        rig.build(rig::builder().limits(Limits::default().fuel(u64::MAX >> 1).timeout_ms(600_000)));
     let short = rig.check(plans::chain(3));
     let latency = || {
         let once = |_| {
@@ -40,12 +48,29 @@ pub fn fairness(rig: &Rig) {
     show_one("A run of three steps alone, 99th percentile", alone, " ms", Target::None);
     show_one("… what 8 spinning guests add to that", beside - alone, " ms", AtMost(10.0));
 
-    for (script, guest) in [("spin", "spins"), ("sleep 60000", "sleeps"), ("poll-random", "loops on a host call")] {
-        let list = rig.check(json!([{"action": "misbehaving.pure", "args": {"do": script}, "timeout_ms": 50}]).to_string());
-        let [late] = interleave(20, [&mut || {
-            let run = || assert_eq!(rig.runtime.block_on(host.run(&list).into_future()).error.unwrap().code, "timeout");
-            time_each(1, run) - 50_000.0
-        }]);
-        late.millis().show(&format!("From the deadline to the report, for a guest that {guest}"), " ms", AtMost(50.0));
+    for (script, guest) in
+        [("spin", "spins"), ("sleep 60000", "sleeps"), ("poll-random", "loops on a host call")]
+    {
+        let list = rig.check(
+            json!([{"action": "misbehaving.pure", "args": {"do": script}, "timeout_ms": 50}])
+                .to_string(),
+        );
+        let [late] = interleave(
+            20,
+            [&mut || {
+                let run = || {
+                    assert_eq!(
+                        rig.runtime.block_on(host.run(&list).into_future()).error.unwrap().code,
+                        "timeout"
+                    )
+                };
+                time_each(1, run) - 50_000.0
+            }],
+        );
+        late.millis().show(
+            &format!("From the deadline to the report, for a guest that {guest}"),
+            " ms",
+            AtMost(50.0),
+        );
     }
 }

@@ -44,11 +44,15 @@ fn main() {
         return;
     }
     let chosen: Vec<_> = args.iter().filter(|arg| !arg.starts_with('-')).collect();
-    if let Some(unknown) = chosen.iter().find(|name| GROUPS.iter().all(|(group, _)| group != *name)) {
+    if let Some(unknown) = chosen.iter().find(|name| GROUPS.iter().all(|(group, _)| group != *name))
+    {
         panic!("no group `{unknown}`; there are {:?}", GROUPS.map(|(name, _)| name));
     }
     let rig = Rig::new();
-    for (name, run) in GROUPS.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name)) {
+    for (name, run) in GROUPS
+        .into_iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name))
+    {
         println!("\n### {name}\n\n| Work | Median (lowest to highest) | Target |\n|---|---|---|");
         run(&rig);
     }

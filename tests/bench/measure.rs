@@ -15,7 +15,10 @@ pub enum Target {
 pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
 
 /// Runs each contestant once to warm up, and then once in each round.
-pub fn interleave<const N: usize>(rounds: usize, mut contestants: [Contestant<'_>; N]) -> [Samples; N] {
+pub fn interleave<const N: usize>(
+    rounds: usize,
+    mut contestants: [Contestant<'_>; N],
+) -> [Samples; N] {
     let mut samples = [(); N].map(|()| Samples::default());
     for round in 0..=rounds {
         for (contestant, samples) in contestants.iter_mut().zip(&mut samples) {

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 
 fn plan(steps: impl Iterator<Item = Value>) -> String {
     let steps: Vec<_> = steps.map(|step| step.to_string()).collect();
-    format!("{{\"inputs\": {{\"value\": {{\"default\": 1}}}}, \"steps\": [\n{}\n]}}", steps.join(",\n"))
+    format!(
+        "{{\"inputs\": {{\"value\": {{\"default\": 1}}}}, \"steps\": [\n{}\n]}}",
+        steps.join(",\n")
+    )
 }
 
 fn echo(index: usize, value: &str) -> Value {
@@ -30,7 +33,11 @@ pub fn faulty_chain(steps: usize) -> String {
 
 /// Every step takes the value of the first.
 pub fn fan_out(steps: usize) -> String {
-    plan((0..steps).map(|index| echo(index, if index == 0 { "ref:$inputs.value" } else { "ref:s0.value" })))
+    plan(
+        (0..steps).map(|index| {
+            echo(index, if index == 0 { "ref:$inputs.value" } else { "ref:s0.value" })
+        }),
+    )
 }
 
 pub fn for_each(elements: usize) -> String {
@@ -39,7 +46,10 @@ pub fn for_each(elements: usize) -> String {
 
 /// Steps that have the misbehaving guest carry out `script`, with this effect.
 pub fn scripted(steps: usize, effect: &str, script: &str) -> String {
-    plan((0..steps).map(|_| json!({"action": format!("misbehaving.{effect}"), "args": {"do": script}})))
+    plan(
+        (0..steps)
+            .map(|_| json!({"action": format!("misbehaving.{effect}"), "args": {"do": script}})),
+    )
 }
 
 pub type Shape = (&'static str, fn(usize) -> String);

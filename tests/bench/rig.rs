@@ -21,7 +21,10 @@ fn cache_dir() -> PathBuf {
 }
 
 pub fn builder() -> HostBuilder {
-    Host::builder().cache_dir(cache_dir()).standard_plugins().plugin(Plugin::file(planhost_test_support::guest("misbehaving")))
+    Host::builder()
+        .cache_dir(cache_dir())
+        .standard_plugins()
+        .plugin(Plugin::file(planhost_test_support::guest("misbehaving")))
 }
 
 impl Rig {
@@ -60,8 +63,14 @@ impl Rig {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_planhost"));
-        command.args(args).current_dir(self.dir.path()).env_remove("PLANHOST_CONFIG").stdin(Stdio::null());
-        command.env("PLANHOST_CACHE_DIR", cache_dir()).env("PLANHOST_STATE_DIR", self.path("state"));
+        command
+            .args(args)
+            .current_dir(self.dir.path())
+            .env_remove("PLANHOST_CONFIG")
+            .stdin(Stdio::null());
+        command
+            .env("PLANHOST_CACHE_DIR", cache_dir())
+            .env("PLANHOST_STATE_DIR", self.path("state"));
         command
     }
 
@@ -74,7 +83,11 @@ impl Rig {
 pub fn time_command(command: &mut Command) -> f64 {
     time_each(1, || {
         let output = command.output().unwrap();
-        assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{command:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output
     })
 }

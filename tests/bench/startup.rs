@@ -11,24 +11,48 @@ pub fn all(rig: &Rig) {
     rig.write("three.json", plans::chain(3));
     let python = std::env::var(PYTHON_PLUGIN).ok();
     rig.write("plain.toml", "");
-    rig.write("python.toml", python.as_ref().map(|path| format!("[plugins.unused]\npath = {path:?}\n")).unwrap_or_default());
+    rig.write(
+        "python.toml",
+        python
+            .as_ref()
+            .map(|path| format!("[plugins.unused]\npath = {path:?}\n"))
+            .unwrap_or_default(),
+    );
     let run = |config| rig.time_binary(&["run", "three.json", "--config", config], 1);
-    let [version, plain, beside_python] =
-        interleave(201, [&mut || rig.time_binary(&["--version"], 1), &mut || run("plain.toml"), &mut || run("python.toml")]);
-    plain.millis().show("`planhost run` of three steps, with a warm cache and the journal", " ms", Target::None);
+    let [version, plain, beside_python] = interleave(
+        201,
+        [&mut || rig.time_binary(&["--version"], 1), &mut || run("plain.toml"), &mut || {
+            run("python.toml")
+        }],
+    );
+    plain.millis().show(
+        "`planhost run` of three steps, with a warm cache and the journal",
+        " ms",
+        Target::None,
+    );
     plain.over(&version).show("… against `planhost --version`", "×", AtMost(10.0));
     match python {
-        Some(_) => beside_python.over(&plain).show("… with an unused Python plugin in the config, against none", "×", AtMost(1.05)),
+        Some(_) => beside_python.over(&plain).show(
+            "… with an unused Python plugin in the config, against none",
+            "×",
+            AtMost(1.05),
+        ),
         None => show_absent("… with an unused Python plugin in the config", PYTHON_PLUGIN),
     }
 
     let first_run = |launcher: &[&str]| {
         let cache = tempfile::TempDir::new_in(rig.path("")).unwrap();
         let mut command = std::process::Command::new("env");
-        command.args(launcher).args([env!("CARGO_BIN_EXE_planhost"), "run", "three.json", "--no-journal"]);
+        command.args(launcher).args([
+            env!("CARGO_BIN_EXE_planhost"),
+            "run",
+            "three.json",
+            "--no-journal",
+        ]);
         time_command(command.current_dir(rig.path("")).env("PLANHOST_CACHE_DIR", cache.path()))
     };
-    let [all_cores, one_core] = interleave(3, [&mut || first_run(&[]), &mut || first_run(&["taskset", "--cpu-list", "0"])]);
+    let [all_cores, one_core] =
+        interleave(3, [&mut || first_run(&[]), &mut || first_run(&["taskset", "--cpu-list", "0"])]);
     all_cores.millis().show("The first run ever, with an empty cache", " ms", Target::None);
     one_core.over(&all_cores).show("… on one core, against all", "×", Target::None);
 }

@@ -40,7 +40,11 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Self {
-        Self { trail: Arc::default(), arrived: Arc::new(Semaphore::new(0)), opened: Arc::new(Semaphore::new(0)) }
+        Self {
+            trail: Arc::default(),
+            arrived: Arc::new(Semaphore::new(0)),
+            opened: Arc::new(Semaphore::new(0)),
+        }
     }
 
     pub fn trail(&self) -> Vec<String> {
@@ -75,7 +79,9 @@ impl Rig {
             .cache_dir(cache_dir())
             .standard_plugins()
             .action(self.action("rig.note", async |rig, input: Any, _| {
-                rig.note(input.value.as_str().map_or_else(|| input.value.to_string(), str::to_owned));
+                rig.note(
+                    input.value.as_str().map_or_else(|| input.value.to_string(), str::to_owned),
+                );
                 Ok(input)
             }))
             .action(self.action("rig.gate", Self::gate).effect(Effect::Pure))
@@ -84,7 +90,11 @@ impl Rig {
             .action(self.action("rig.flaky", Self::flaky))
     }
 
-    fn action<I, F>(&self, name: &str, body: impl Fn(Self, I, Context) -> F + Send + Sync + 'static) -> Action
+    fn action<I, F>(
+        &self,
+        name: &str,
+        body: impl Fn(Self, I, Context) -> F + Send + Sync + 'static,
+    ) -> Action
     where
         I: serde::de::DeserializeOwned + JsonSchema,
         F: Future<Output = Result<Any, Failure>> + Send + 'static,
@@ -99,12 +109,21 @@ impl Rig {
         Ok(input)
     }
 
-    async fn acquire(self, Acquire { name, undo, fail }: Acquire, context: Context) -> Result<Any, Failure> {
-        let (rig, entry, hook_fails) = (self.clone(), format!("release {name}"), fail.as_deref() == Some("hook"));
-        context.defer(&name, if undo { Trigger::OnFailure } else { Trigger::Always }, move || async move {
-            rig.note(entry);
-            if hook_fails { Err(Failure::new("stuck", "cannot release")) } else { Ok(()) }
-        })?;
+    async fn acquire(
+        self,
+        Acquire { name, undo, fail }: Acquire,
+        context: Context,
+    ) -> Result<Any, Failure> {
+        let (rig, entry, hook_fails) =
+            (self.clone(), format!("release {name}"), fail.as_deref() == Some("hook"));
+        context.defer(
+            &name,
+            if undo { Trigger::OnFailure } else { Trigger::Always },
+            move || async move {
+                rig.note(entry);
+                if hook_fails { Err(Failure::new("stuck", "cannot release")) } else { Ok(()) }
+            },
+        )?;
         self.note(format!("acquire {name}"));
         if fail.as_deref() == Some("call") {
             return Err(Failure::new("busy", "try later").retryable());

@@ -12,9 +12,17 @@ use super::rig::{Rig, checked, code, outputs, step};
 async fn inputs_are_validated_and_defaults_filled_before_anything_runs() {
     let rig = Rig::new();
     let host = rig.host().await;
-    let list = checked(&host, json!({"inputs": {"n": {"type": "integer"}, "unit": {"default": "kg"}},
-                                     "steps": [step("a", "rig.note", "{{ref:$inputs.n}} {{ref:$inputs.unit}}")]}));
-    for (inputs, cause) in [(json!({}), "`n` is required"), (json!({"n": "x"}), "input `n`"), (json!({"n": 1, "m": 1}), "no input `m`"), (json!(3), "an object")] {
+    let list = checked(
+        &host,
+        json!({"inputs": {"n": {"type": "integer"}, "unit": {"default": "kg"}},
+                                     "steps": [step("a", "rig.note", "{{ref:$inputs.n}} {{ref:$inputs.unit}}")]}),
+    );
+    for (inputs, cause) in [
+        (json!({}), "`n` is required"),
+        (json!({"n": "x"}), "input `n`"),
+        (json!({"n": 1, "m": 1}), "no input `m`"),
+        (json!(3), "an object"),
+    ] {
         let report = host.run(&list).inputs(inputs).await;
         assert_eq!((report.status, code(&report)), (Status::Rejected, "invalid-input"));
         assert!(report.error.as_ref().unwrap().message.contains(cause), "{report:?}");
@@ -25,7 +33,13 @@ async fn inputs_are_validated_and_defaults_filled_before_anything_runs() {
 
 #[tokio::test]
 async fn bytes_pass_as_bytes_and_are_base64_only_in_json() {
-    let report = Rig::new().host().await.action("core.echo").run(json!({})).input("value", Value::bytes([0, 255])).await;
+    let report = Rig::new()
+        .host()
+        .await
+        .action("core.echo")
+        .run(json!({}))
+        .input("value", Value::bytes([0, 255]))
+        .await;
     assert_eq!(report.outputs["value"].as_bytes(), Some(&[0, 255][..]));
     assert_eq!(outputs(&report), json!({"value": "AP8="}));
 }
@@ -54,7 +68,10 @@ async fn the_events_tell_the_run_in_order() {
         Event::Cleanup(cleanup) => format!("{} {}", cleanup.token, cleanup.status),
         other => panic!("{other:?}"),
     });
-    assert_eq!(told.collect::<Vec<_>>().await, ["chat started a.chat", "chat 0.5 half", "chat Info 0", "chat succeeded", "tidy succeeded"]);
+    assert_eq!(
+        told.collect::<Vec<_>>().await,
+        ["chat started a.chat", "chat 0.5 half", "chat Info 0", "chat succeeded", "tidy succeeded"]
+    );
     assert_eq!(handle.report().await.run_id, handle.id());
 }
 
@@ -70,9 +87,17 @@ async fn a_listener_that_does_not_listen_stalls_nothing_and_learns_what_it_misse
 #[tokio::test(flavor = "multi_thread")]
 async fn concurrent_runs_each_give_their_own_result() {
     let host = Rig::new().host().await;
-    let list = checked(&host, json!({"inputs": {"n": {}}, "steps": [step("a", "core.echo", "ref:$inputs.n"), {"action": "math.add", "args": {"a": "ref:a.value", "b": 1}}]}));
-    let reports = futures::future::join_all((0..200).map(|n| host.run(&list).input("n", n).into_future())).await;
-    assert_eq!(reports.iter().map(|report| report.outputs["result"].as_i64().unwrap()).collect::<Vec<_>>(), (1..=200).collect::<Vec<_>>());
+    let list = checked(
+        &host,
+        json!({"inputs": {"n": {}}, "steps": [step("a", "core.echo", "ref:$inputs.n"), {"action": "math.add", "args": {"a": "ref:a.value", "b": 1}}]}),
+    );
+    let reports =
+        futures::future::join_all((0..200).map(|n| host.run(&list).input("n", n).into_future()))
+            .await;
+    assert_eq!(
+        reports.iter().map(|report| report.outputs["result"].as_i64().unwrap()).collect::<Vec<_>>(),
+        (1..=200).collect::<Vec<_>>()
+    );
 }
 
 #[derive(Clone, Default)]
@@ -94,8 +119,19 @@ async fn runs_and_steps_are_tracing_spans() {
     let writer = transcript.clone();
     // With one subscriber alone, tracing would ask whichever thread first meets a span, and that may be another test's.
     let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::default());
-    let _listening = tracing::subscriber::set_default(tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_writer(move || writer.clone()).finish());
+    let _listening = tracing::subscriber::set_default(
+        tracing_subscriber::fmt()
+            .with_span_events(FmtSpan::CLOSE)
+            .with_writer(move || writer.clone())
+            .finish(),
+    );
     let report = chatty_host().await.action("a.chat").run(json!({"lines": 0})).await;
     let text = String::from_utf8(transcript.0.lock().clone()).unwrap();
-    assert!(text.contains(&format!(r#"run{{id="{}"}}:step{{id="chat" action="a.chat"}}"#, report.run_id)), "{text}");
+    assert!(
+        text.contains(&format!(
+            r#"run{{id="{}"}}:step{{id="chat" action="a.chat"}}"#,
+            report.run_id
+        )),
+        "{text}"
+    );
 }

@@ -26,7 +26,10 @@ async fn finally_and_then_the_hooks_run_after_a_failure() {
     for last in [failing("c"), with(step("c", "core.echo", 1), json!({"fuel": 1}))] {
         let rig = Rig::new();
         let report = rig.run(two_resources(last)).await;
-        assert_eq!((report.status, rig.trail()), (Status::Failed, ALL_RELEASED.map(String::from).to_vec()));
+        assert_eq!(
+            (report.status, rig.trail()),
+            (Status::Failed, ALL_RELEASED.map(String::from).to_vec())
+        );
     }
 }
 
@@ -68,14 +71,21 @@ async fn shutdown_cancels_runs_and_waits_for_their_cleanup() {
     rig.arrivals(1).await;
     host.shutdown().await;
     assert_eq!(rig.trail(), ALL_RELEASED);
-    assert_eq!(statuses(&run(&host, json!([step("late", "rig.note", 1)])).await.steps), "late:not_run");
+    assert_eq!(
+        statuses(&run(&host, json!([step("late", "rig.note", 1)])).await.steps),
+        "late:not_run"
+    );
 }
 
 #[tokio::test]
 async fn the_runs_time_limit_is_a_failure_that_cleans_up() {
     let rig = Rig::new();
     let host = rig.builder().limits(Limits::default().run_timeout_ms(500)).build().await.unwrap();
-    let report = run(&host, two_resources(with(step("c", "rig.write_gate", 1), json!({"continue_on_error": true})))).await;
+    let report = run(
+        &host,
+        two_resources(with(step("c", "rig.write_gate", 1), json!({"continue_on_error": true}))),
+    )
+    .await;
     assert_eq!((report.status, code(&report)), (Status::Failed, "timeout"));
     assert_eq!(rig.trail(), ALL_RELEASED);
 }
@@ -83,7 +93,10 @@ async fn the_runs_time_limit_is_a_failure_that_cleans_up() {
 #[tokio::test]
 async fn a_failed_calls_hooks_run_before_its_retry() {
     let rig = Rig::new();
-    let busy = with(acquire("x", json!({"undo": true, "fail": "call"})), json!({"retry": {"attempts": 2, "initial_ms": 1}, "continue_on_error": true}));
+    let busy = with(
+        acquire("x", json!({"undo": true, "fail": "call"})),
+        json!({"retry": {"attempts": 2, "initial_ms": 1}, "continue_on_error": true}),
+    );
     assert!(rig.run(json!([busy, step("next", "rig.note", "next")])).await.succeeded());
     assert_eq!(rig.trail(), ["acquire x", "release x", "acquire x", "release x", "next"]);
 }
@@ -92,9 +105,11 @@ async fn a_failed_calls_hooks_run_before_its_retry() {
 async fn a_failed_cleanup_stops_no_other_and_undoes_nothing() {
     let rig = Rig::new();
     let host = rig.host().await;
-    let report = run(&host, json!([acquire("a", json!({})), acquire("b", json!({"fail": "hook"}))])).await;
+    let report =
+        run(&host, json!([acquire("a", json!({})), acquire("b", json!({"fail": "hook"}))])).await;
     assert!(report.succeeded() && report.cleanup_failed);
-    let cleanups: Vec<_> = report.cleanups.iter().map(|cleanup| (&*cleanup.token, cleanup.status)).collect();
+    let cleanups: Vec<_> =
+        report.cleanups.iter().map(|cleanup| (&*cleanup.token, cleanup.status)).collect();
     assert_eq!(cleanups, [("b", StepStatus::Failed), ("a", StepStatus::Succeeded)]);
 
     let report = run(&host, json!({"steps": [acquire("kept", json!({"undo": true}))], "finally": [failing("f1"), step("f2", "core.echo", 1)]})).await;
@@ -106,13 +121,19 @@ async fn a_failed_cleanup_stops_no_other_and_undoes_nothing() {
 async fn finally_skips_the_release_of_what_was_never_acquired() {
     let plan = json!({"steps": [failing("bad"), step("get", "rig.note", "it")], "finally": [step("release", "rig.note", "ref:get.value")]});
     let report = Rig::new().run(plan).await;
-    assert_eq!((&*statuses(&report.steps), report.cleanup_failed), ("bad:failed get:not_run release:skipped", false));
+    assert_eq!(
+        (&*statuses(&report.steps), report.cleanup_failed),
+        ("bad:failed get:not_run release:skipped", false)
+    );
 }
 
 #[tokio::test]
 async fn too_many_hooks_are_refused_before_the_resource_is_acquired() {
     let rig = Rig::new();
     let host = rig.builder().limits(Limits::default().tokens(1)).build().await.unwrap();
-    assert_eq!(code(&run(&host, json!([acquire("a", json!({})), acquire("b", json!({}))])).await), "limit-exceeded");
+    assert_eq!(
+        code(&run(&host, json!([acquire("a", json!({})), acquire("b", json!({}))])).await),
+        "limit-exceeded"
+    );
     assert_eq!(rig.trail(), ["acquire a", "release a"]);
 }

@@ -14,22 +14,14 @@ use crate::record::Entry;
 use crate::{Failure, Outcome, Report, Status};
 
 /// `settled` is how a recovered run ends, whatever its replay comes to.
-pub(super) async fn carry_out(
-    frame: Frame,
-    inputs: Slots,
-    settled: Option<Outcome>,
-) -> Report {
+pub(super) async fn carry_out(frame: Frame, inputs: Slots, settled: Option<Outcome>) -> Report {
     let (run, program) = (frame.run.clone(), frame.program.clone());
     let steps_ended = Notify::new();
     let needs_durable_outcome = settled.is_some()
         || !run.hooks.due(false).is_empty()
         || program.first_finally < program.steps.len();
-    let mut decision = Decision {
-        run: &run,
-        outcome: settled,
-        needs_durable_outcome,
-        steps_ended: &steps_ended,
-    };
+    let mut decision =
+        Decision { run: &run, outcome: settled, needs_durable_outcome, steps_ended: &steps_ended };
     let ending = tokio::select! {
         biased;
         ending = frame.drive(inputs, run.steps_budget.cancellation.clone(), &mut decision) => ending,

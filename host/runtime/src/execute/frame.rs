@@ -68,7 +68,11 @@ impl Frame {
     }
 
     fn foreground_done(&self, outcome: &Outcome) {
-        if self.parent.as_ref().is_none_or(|(call, _)| self.run.is_one_call && call.parent.is_none()) {
+        if self
+            .parent
+            .as_ref()
+            .is_none_or(|(call, _)| self.run.is_one_call && call.parent.is_none())
+        {
             self.run.foreground_done(outcome);
         }
     }

@@ -79,7 +79,8 @@ pub(crate) fn run(
             }
         };
         let mut state = RunState::new(id.clone(), view, cancellation);
-        (state.step_outputs, state.observer, state.foreground) = (step_outputs, observer, foreground);
+        (state.step_outputs, state.observer, state.foreground) =
+            (step_outputs, observer, foreground);
         state.is_one_call = is_one_call;
         let running = async {
             let (run, settled) = open(state, store, &list, given, revival).await?;

@@ -106,7 +106,9 @@ impl RunState {
 
     /// Only the first outcome counts.
     pub fn foreground_done(&self, outcome: &Outcome) {
-        if let Some(foreground) = self.foreground.as_ref().filter(|foreground| foreground.borrow().is_none()) {
+        if let Some(foreground) =
+            self.foreground.as_ref().filter(|foreground| foreground.borrow().is_none())
+        {
             foreground.send_replace(Some(outcome.clone()));
         }
     }

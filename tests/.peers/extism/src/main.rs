@@ -13,7 +13,9 @@ fn main() -> Result<()> {
     let mut reused = Plugin::new_from_compiled(&compiled)?;
     for line in std::io::stdin().lines() {
         let line = line?;
-        let [mode, steps, bytes] = line.split(' ').collect::<Vec<_>>()[..] else { bail!("cannot read `{line}`") };
+        let [mode, steps, bytes] = line.split(' ').collect::<Vec<_>>()[..] else {
+            bail!("cannot read `{line}`")
+        };
         let steps: u32 = steps.parse()?;
         let first = vec![b'1'; bytes.parse::<usize>()?.next_multiple_of(8)];
         let mut value = first.clone();

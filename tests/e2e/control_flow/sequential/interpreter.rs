@@ -29,18 +29,28 @@ struct Interpreter<'a> {
 }
 
 pub fn interpret(plan: &Plan) -> Meaning {
-    let mut run = Interpreter { plan, fates: Vec::new(), world: World::default(), hooks: Vec::new() };
+    let mut run =
+        Interpreter { plan, fates: Vec::new(), world: World::default(), hooks: Vec::new() };
     let mut culprit = None;
     for (index, step) in plan.steps.iter().enumerate() {
         let in_steps = index < plan.first_finally;
         let fate = if in_steps && culprit.is_some() { Fate::NotRun } else { run.step(index, step) };
-        let has_fallback = plan.steps[..plan.first_finally].iter().flat_map(|step| &step.when).any(|when| matches!(when, When::Failed(n) if *n == index));
-        if matches!(fate, Fate::Failed(_)) && in_steps && !(step.background || step.continue_on_error || has_fallback) {
+        let has_fallback = plan.steps[..plan.first_finally]
+            .iter()
+            .flat_map(|step| &step.when)
+            .any(|when| matches!(when, When::Failed(n) if *n == index));
+        if matches!(fate, Fate::Failed(_))
+            && in_steps
+            && !(step.background || step.continue_on_error || has_fallback)
+        {
             culprit = Some(format!("s{index}"));
         }
         run.fates.push(fate);
     }
-    let outputs = (0..plan.first_finally).step_by(2).map(|n| (format!("o{n}"), run.output(n).unwrap_or_default())).collect();
+    let outputs = (0..plan.first_finally)
+        .step_by(2)
+        .map(|n| (format!("o{n}"), run.output(n).unwrap_or_default()))
+        .collect();
     let due = run.hooks.into_iter().rev().filter(|(_, undo)| !undo || culprit.is_some());
     run.world.trail.extend(due.map(|(entry, _)| entry));
     Meaning { fates: run.fates, culprit, outputs, world: run.world }
@@ -58,8 +68,18 @@ impl Interpreter<'_> {
     /// What becomes of step `index` for want of the outputs of `needed`.
     fn lacking(&self, index: usize, needed: impl Iterator<Item = usize>) -> Option<Fate> {
         let lacking: Vec<_> = needed.filter(|&step| self.output(step).is_none()).collect();
-        let is_lost = |&step: &usize| self.plan.steps[step].background && self.error(step).is_some() && index < self.plan.first_finally;
-        lacking.first().map(|_| if lacking.iter().all(is_lost) { Fate::Failed("missing-value".into()) } else { Fate::Skipped })
+        let is_lost = |&step: &usize| {
+            self.plan.steps[step].background
+                && self.error(step).is_some()
+                && index < self.plan.first_finally
+        };
+        lacking.first().map(|_| {
+            if lacking.iter().all(is_lost) {
+                Fate::Failed("missing-value".into())
+            } else {
+                Fate::Skipped
+            }
+        })
     }
 
     fn step(&mut self, index: usize, step: &Step) -> Fate {
@@ -72,10 +92,20 @@ impl Interpreter<'_> {
         if step.when.iter().any(is_false) {
             return Fate::Skipped;
         }
-        if let Some(fate) = self.lacking(index, step.when.iter().filter_map(|when| if let When::Flag(n) = when { Some(*n) } else { None })) {
+        if let Some(fate) = self.lacking(
+            index,
+            step.when
+                .iter()
+                .filter_map(|when| if let When::Flag(n) = when { Some(*n) } else { None }),
+        ) {
             return fate;
         }
-        let lacking = self.lacking(index, step.args.iter().filter_map(|arg| if let Arg::Output(n) = arg { Some(*n) } else { None }));
+        let lacking = self.lacking(
+            index,
+            step.args
+                .iter()
+                .filter_map(|arg| if let Arg::Output(n) = arg { Some(*n) } else { None }),
+        );
         if lacking == Some(Fate::Skipped) {
             return Fate::Skipped;
         }
@@ -97,7 +127,8 @@ impl Interpreter<'_> {
             Arg::Output(n) | Arg::OutputOr(n) => self.output(n).unwrap_or(json!("none")),
             Arg::Error(n) => json!(self.error(n).unwrap_or("fine")),
         });
-        let inputs = Inputs { step: index, item, data: data.collect(), fail_percent: step.fail_percent };
+        let inputs =
+            Inputs { step: index, item, data: data.collect(), fail_percent: step.fail_percent };
         let answer = self.world.call(step.effect, &inputs);
         if let Some(code) = answer.error {
             self.world.trail.extend(answer.hook.map(|(entry, _)| entry));

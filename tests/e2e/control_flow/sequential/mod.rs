@@ -34,29 +34,42 @@ async fn dawdle(stage: &Mutex<Stage>) {
     }
 }
 
-async fn act(effect: &str, stage: Arc<Mutex<Stage>>, inputs: Inputs, context: Context) -> Result<Outputs, Failure> {
+async fn act(
+    effect: &str,
+    stage: Arc<Mutex<Stage>>,
+    inputs: Inputs,
+    context: Context,
+) -> Result<Outputs, Failure> {
     stage.lock().in_flight += 1;
     dawdle(&stage).await;
     let answer = stage.lock().world.call(effect, &inputs);
     if let Some((entry, undo)) = answer.hook {
         let stage = stage.clone();
-        context.defer("hook", if undo { Trigger::OnFailure } else { Trigger::Always }, move || async move {
-            stage.lock().world.trail.push(entry);
-            Ok(())
-        })?;
+        context.defer(
+            "hook",
+            if undo { Trigger::OnFailure } else { Trigger::Always },
+            move || async move {
+                stage.lock().world.trail.push(entry);
+                Ok(())
+            },
+        )?;
     }
     dawdle(&stage).await;
     let mut stage = stage.lock();
     stage.in_flight -= 1;
     stage.overlapped |= stage.in_flight > 0;
-    answer.error.map_or(Ok(Outputs { value: answer.value, flag: flag(answer.value) }), |code| Err(Failure::new(code, "")))
+    answer.error.map_or(Ok(Outputs { value: answer.value, flag: flag(answer.value) }), |code| {
+        Err(Failure::new(code, ""))
+    })
 }
 
 async fn host(stage: &Arc<Mutex<Stage>>, concurrency: u64) -> Host {
     let mut builder = Host::builder().limits(Limits::default().concurrency(concurrency));
     for (name, effect) in EFFECTS.into_iter().zip([Effect::Pure, Effect::Read, Effect::Write]) {
         let stage = stage.clone();
-        let action = Action::typed(&format!("world.{name}"), move |inputs, context| act(name, stage.clone(), inputs, context));
+        let action = Action::typed(&format!("world.{name}"), move |inputs, context| {
+            act(name, stage.clone(), inputs, context)
+        });
         builder = builder.action(action.effect(effect));
     }
     builder.build().await.unwrap()
@@ -64,20 +77,34 @@ async fn host(stage: &Arc<Mutex<Stage>>, concurrency: u64) -> Host {
 
 /// Without `step_outputs` the values come from `expected`: that run shows that none is freed early.
 fn meaning(report: &Report, world: World, expected: &Meaning) -> Meaning {
-    let fates = report.steps.iter().zip(&expected.fates).map(|(step, expected)| match (step.status, &step.outputs) {
-        (StepStatus::Succeeded, Some(outputs)) => Fate::Succeeded(outputs["value"].to_json()),
-        (StepStatus::Succeeded, None) if matches!(expected, Fate::Succeeded(_)) => expected.clone(),
-        (StepStatus::Failed, _) => Fate::Failed(step.error.as_ref().unwrap().code.clone()),
-        (StepStatus::Skipped, _) => Fate::Skipped,
-        (StepStatus::NotRun, _) => Fate::NotRun,
-        _ => Fate::Failed(format!("unexpected: {step:?}")),
+    let fates = report.steps.iter().zip(&expected.fates).map(|(step, expected)| {
+        match (step.status, &step.outputs) {
+            (StepStatus::Succeeded, Some(outputs)) => Fate::Succeeded(outputs["value"].to_json()),
+            (StepStatus::Succeeded, None) if matches!(expected, Fate::Succeeded(_)) => {
+                expected.clone()
+            }
+            (StepStatus::Failed, _) => Fate::Failed(step.error.as_ref().unwrap().code.clone()),
+            (StepStatus::Skipped, _) => Fate::Skipped,
+            (StepStatus::NotRun, _) => Fate::NotRun,
+            _ => Fate::Failed(format!("unexpected: {step:?}")),
+        }
     });
-    Meaning { fates: fates.collect(), culprit: report.error.clone().and_then(|error| error.step), outputs: outputs(report), world }
+    Meaning {
+        fates: fates.collect(),
+        culprit: report.error.clone().and_then(|error| error.step),
+        outputs: outputs(report),
+        world,
+    }
 }
 
 #[tokio::test]
 async fn a_run_means_what_its_steps_mean_one_by_one() {
-    let stage = Arc::new(Mutex::new(Stage { world: World::default(), delays: Rng::with_seed(1), in_flight: 0, overlapped: false }));
+    let stage = Arc::new(Mutex::new(Stage {
+        world: World::default(),
+        delays: Rng::with_seed(1),
+        in_flight: 0,
+        overlapped: false,
+    }));
     let hosts = [host(&stage, 64).await, host(&stage, 64).await, host(&stage, 2).await];
     let (mut failed, mut overlapped) = (0, 0);
     for seed in 0..1000 {
@@ -86,11 +113,19 @@ async fn a_run_means_what_its_steps_mean_one_by_one() {
         for (round, host) in hosts.iter().enumerate() {
             let report = host.run(&list).step_outputs(round == 0).await;
             let world = std::mem::take(&mut stage.lock().world);
-            assert_eq!(meaning(&report, world, &expected), expected, "seed {seed}: {}", plan.to_json());
+            assert_eq!(
+                meaning(&report, world, &expected),
+                expected,
+                "seed {seed}: {}",
+                plan.to_json()
+            );
             assert_eq!(report.succeeded(), expected.culprit.is_none());
         }
         failed += usize::from(expected.culprit.is_some());
         overlapped += usize::from(std::mem::take(&mut stage.lock().overlapped));
     }
-    assert!((200..800).contains(&failed) && overlapped > 300, "a poor sample: {failed} failed, {overlapped} overlapped");
+    assert!(
+        (200..800).contains(&failed) && overlapped > 300,
+        "a poor sample: {failed} failed, {overlapped} overlapped"
+    );
 }

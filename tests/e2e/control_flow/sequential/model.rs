@@ -41,7 +41,12 @@ impl Plan {
         let first_finally = rng.usize(1..10);
         let mut steps: Vec<Step> = Vec::new();
         for index in 0..first_finally + rng.usize(0..3) {
-            let mut some = |most| (0..rng.usize(0..=most)).filter(|_| index > 0).map(|_| (rng.usize(..index), rng.u8(..8))).collect::<Vec<_>>();
+            let mut some = |most| {
+                (0..rng.usize(0..=most))
+                    .filter(|_| index > 0)
+                    .map(|_| (rng.usize(..index), rng.u8(..8)))
+                    .collect::<Vec<_>>()
+            };
             let args = some(2).into_iter().map(|(step, kind)| match kind {
                 0 => Arg::Error(step),
                 1..=3 => Arg::OutputOr(step),
@@ -73,8 +78,12 @@ impl Plan {
     }
 
     pub fn to_json(&self) -> Value {
-        let steps: Vec<_> = self.steps.iter().enumerate().map(|(index, step)| step.to_json(index)).collect();
-        let outputs: serde_json::Map<_, _> = (0..self.first_finally).step_by(2).map(|n| (format!("o{n}"), format!("ref:s{n}.value").into())).collect();
+        let steps: Vec<_> =
+            self.steps.iter().enumerate().map(|(index, step)| step.to_json(index)).collect();
+        let outputs: serde_json::Map<_, _> = (0..self.first_finally)
+            .step_by(2)
+            .map(|n| (format!("o{n}"), format!("ref:s{n}.value").into()))
+            .collect();
         json!({"steps": steps[..self.first_finally], "finally": steps[self.first_finally..], "outputs": outputs})
     }
 }
@@ -136,13 +145,20 @@ impl World {
     pub fn call(&mut self, effect: &str, inputs: &Inputs) -> Answer {
         let seen = if effect == "pure" { &[][..] } else { &self.trail };
         let text = format!("{}{seen:?}", json!(inputs));
-        let value = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)) >> 20;
+        let value = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        }) >> 20;
         let name = format!("s{}[{}]", inputs.step, inputs.item);
         if effect == "write" {
             self.trail.push(format!("write {name} {value}"));
         }
-        let hook = (effect == "write" && !value.is_multiple_of(3)).then(|| (format!("hook {name}"), value % 3 == 1));
-        Answer { value, error: (value / 7 % 100 < inputs.fail_percent).then(|| format!("e{value}")), hook }
+        let hook = (effect == "write" && !value.is_multiple_of(3))
+            .then(|| (format!("hook {name}"), value % 3 == 1));
+        Answer {
+            value,
+            error: (value / 7 % 100 < inputs.fail_percent).then(|| format!("e{value}")),
+            hook,
+        }
     }
 }
 

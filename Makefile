@@ -1,0 +1,93 @@
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+PREFIX ?= $(HOME)/.local
+WASM := wasm32-wasip2
+PLANHOST := $(TARGET)/release/planhost
+GUEST_WORKSPACES := plugins tests/guests
+# The same folder as the build scripts use, so that each guest is compiled once.
+GUEST_CARGO := CARGO_TARGET_DIR=$(TARGET)/guests cargo
+TOOLS_PATH := PATH="$(TARGET)/venv/bin:$(CURDIR)/plugins/sdk-js/node_modules/.bin:$$PATH"
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := planhost-$(VERSION)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
+
+.NOTPARALLEL:
+.PHONY: demo build binary install dist test lint test-all bench wasm-target
+
+## Totals a CSV of sales by region into a Markdown report.
+demo: binary
+	mkdir -p $(TARGET)/demo
+	$(PLANHOST) run examples/sales/plan.json --input csv=examples/sales/sales.csv \
+		--input report=$(TARGET)/demo/report.md --allow-read examples/sales --allow-write $(TARGET)/demo
+
+## Leaves target/release/planhost, and every plugin as target/plugins/NAME.wasm.
+build: binary
+	$(GUEST_CARGO) build --locked --release --workspace --target $(WASM) --manifest-path plugins/Cargo.toml
+	mkdir -p $(TARGET)/plugins
+	for manifest in $$(grep -l '^name = "plugin-' plugins/*/Cargo.toml); do \
+		name=$$(basename $$(dirname $$manifest)); \
+		cp $(TARGET)/guests/$(WASM)/release/plugin_$$name.wasm $(TARGET)/plugins/$$name.wasm || exit; \
+	done
+
+binary: wasm-target
+	cargo build --locked --release -p planhost-cli
+
+wasm-target:
+	@test -d "$$(rustc --print target-libdir --target $(WASM))" || rustup target add $(WASM)
+
+install: binary
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install -m 755 $(PLANHOST) $(DESTDIR)$(PREFIX)/bin/planhost
+
+## An archive with the binary, licences, shell completions and the WIT.
+dist: binary
+	rm -rf $(TARGET)/dist && mkdir -p $(TARGET)/dist/$(DIST)/completions
+	cp -R $(PLANHOST) README.md LICENSE-APACHE LICENSE-MIT docs wit $(TARGET)/dist/$(DIST)
+	for shell in bash zsh fish; do \
+		$(PLANHOST) completions $$shell > $(TARGET)/dist/$(DIST)/completions/planhost.$$shell || exit; \
+	done
+	tar -C $(TARGET)/dist -czf $(TARGET)/dist/$(DIST).tar.gz $(DIST)
+
+## Needs Rust alone.
+test: lint
+	cargo test --locked --workspace --no-fail-fast
+
+lint: wasm-target
+	for workspace in . $(GUEST_WORKSPACES) tests/.fuzz tests/.peers/extism; do \
+		cargo fmt --all --check --manifest-path $$workspace/Cargo.toml || exit; \
+	done
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p planhost -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
+	for workspace in $(GUEST_WORKSPACES); do \
+		$(GUEST_CARGO) clippy --locked --release --workspace --target $(WASM) \
+			--manifest-path $$workspace/Cargo.toml -- -D warnings || exit; \
+	done
+
+## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
+test-all: test $(TARGET)/venv/installed plugins/sdk-js/node_modules
+	$(TOOLS_PATH) plugins/sdk-python/check.sh
+	npm run --prefix plugins/sdk-js lint
+	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
+
+$(TARGET)/venv/installed: plugins/sdk-python/requirements.txt
+	python3 -m venv $(TARGET)/venv
+	$(TARGET)/venv/bin/pip install --quiet $(addprefix -r ,$^)
+	touch $@
+
+plugins/sdk-js/node_modules: plugins/sdk-js/package-lock.json
+	npm ci --prefix plugins/sdk-js
+	touch $@
+
+## planhost beside bare wasmtime, Extism and LangGraph. ONLY="steps journal" picks groups.
+bench: $(TARGET)/peers/langgraph/installed $(TARGET)/peers/unused/unused.wasm
+	CARGO_TARGET_DIR=$(TARGET)/peers cargo build --locked --release --manifest-path tests/.peers/extism/Cargo.toml
+	BENCH_EXTISM=$(TARGET)/peers/release/extism-peer BENCH_LANGGRAPH_PYTHON=$(TARGET)/peers/langgraph/bin/python \
+		BENCH_PYTHON_PLUGIN=$(TARGET)/peers/unused/unused.wasm cargo bench --locked -p planhost-cli --bench bench -- $(ONLY)
+
+$(TARGET)/peers/langgraph/installed: tests/.peers/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@
+
+$(TARGET)/peers/unused/unused.wasm: | binary $(TARGET)/venv/installed
+	rm -rf $(@D) && mkdir -p $(TARGET)/peers
+	cd $(TARGET)/peers && $(PLANHOST) new unused --lang python && cd unused && $(TOOLS_PATH) $(PLANHOST) build
