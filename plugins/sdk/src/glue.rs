@@ -94,17 +94,8 @@ pub fn no_cleanup() -> Error {
 
 /// Makes relative paths start in the run's directory.
 pub fn enter_run_directory() {
-    #[cfg(target_os = "wasi")]
-    if let Some(Ok(directory)) = wasip2::cli::environment::initial_cwd().map(std::ffi::CString::new)
-    {
-        unsafe extern "C" {
-            static mut __wasilibc_cwd: *mut std::ffi::c_char;
-            fn chdir(path: *const std::ffi::c_char) -> std::ffi::c_int;
-        }
-        // `chdir` refuses a directory that is not itself granted, as when only `out/` inside it is. But libc heeds
-        // its working directory only in programs that link `chdir`.
-        std::hint::black_box(chdir as unsafe extern "C" fn(_) -> _);
-        // SAFETY: an instance has one thread, and the string is never freed.
-        unsafe { __wasilibc_cwd = directory.into_raw() };
+    if let Some(directory) = wasip2::cli::environment::initial_cwd() {
+        // If it is gone, absolute paths still work, and a relative one fails where it is used.
+        let _ = std::env::set_current_dir(directory);
     }
 }

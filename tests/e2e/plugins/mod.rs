@@ -1,1 +1,6 @@
-//! x
+//! The standard and example plugins, and through them the Rust SDK.
+
+mod cases;
+mod files;
+mod redirects;
+mod sdk;

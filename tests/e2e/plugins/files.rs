@@ -1,0 +1,69 @@
+//! What `fs` does under grants narrower than a case's.
+
+use std::fs;
+
+use crate::support::Desk;
+
+fn names(desk: &Desk, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(desk.path(folder)).unwrap();
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+#[test]
+fn relative_paths_start_in_a_directory_that_is_not_granted() {
+    let desk = Desk::new();
+    desk.write("in/a.txt", "hello").write("out/b.txt", "old").write(
+        "plan.json",
+        r#"[{"id": "read", "action": "fs.read_text", "args": {"path": "out/../in/a.txt"}},
+            {"action": "fs.write_text", "args": {"path": "./out/b.txt", "text": "ref:read.text"}}]"#,
+    );
+    desk.planhost(&["run", "plan.json", "--allow-read", "in", "--allow-write", "out"]).exits(0);
+    assert_eq!(desk.read("out/b.txt"), "hello");
+}
+
+#[test]
+fn a_refused_write_leaves_nothing_and_its_hooks_succeed() {
+    let desk = Desk::new();
+    desk.write("in/a.txt", "old").write("out/keep", "");
+    for path in ["path=in/a.txt", "path=in/new/b.txt", "path=elsewhere/c.txt"] {
+        let grants = ["--allow-read", "in", "--allow-write", "out"];
+        let call = ["call", "fs.write_text", path, "text=new", "undo_on_failure=true", "--json"];
+        let report = desk.planhost(&[&call[..], &grants].concat()).exits(1).json();
+        assert_eq!(report["error"]["code"], "denied", "{report}");
+        let statuses: Vec<_> =
+            report["cleanups"].as_array().unwrap().iter().map(|hook| &hook["status"]).collect();
+        assert_eq!(statuses, ["succeeded", "succeeded"], "{report}");
+    }
+    assert_eq!((names(&desk, "in"), desk.read("in/a.txt")), (vec!["a.txt".into()], "old".into()));
+}
+
+#[test]
+fn a_write_that_breaks_off_leaves_the_file_as_it_was() {
+    let desk = Desk::new();
+    desk.write("out/a.txt", "old")
+        .write("big.txt", "x".repeat(2 << 20))
+        .write("limits.toml", "[limits]\nwrite_mb = 1");
+    for action in ["fs.write_text", "fs.append_text"] {
+        let call = ["call", action, "path=out/a.txt", "text=@big.txt", "--json"];
+        let flags = ["--allow-write", "out", "--config", "limits.toml"];
+        let report = desk.planhost(&[&call[..], &flags].concat()).exits(1).json();
+        assert_eq!(report["error"]["code"], "limit-exceeded", "{action}");
+        assert_eq!(
+            (names(&desk, "out"), desk.read("out/a.txt")),
+            (vec!["a.txt".into()], "old".into()),
+            "{action}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_to_a_link_changes_its_target() {
+    let desk = Desk::new();
+    desk.write("out/real/a.txt", "old");
+    std::os::unix::fs::symlink("real/a.txt", desk.path("out/link")).unwrap();
+    desk.planhost(&["call", "fs.write_text", "path=out/link", "text=new", "--allow-write", "out"])
+        .exits(0);
+    assert!(desk.path("out/link").is_symlink());
+    assert_eq!(desk.read("out/real/a.txt"), "new");
+}
