@@ -104,16 +104,15 @@ export function exists(path: string): boolean {
 
 /** Creates a directory, and any that are missing above it. One that is there already is fine. */
 export function makeDir(path: string): void {
+  if (unlessAbsent(() => stat(path))?.isDirectory) return;
+  const parent = path.replace(/\/*[^/]+\/*$/, "");
+  if (parent !== "") makeDir(parent);
   at(path, (root, relative) => {
-    const names = relative.split("/");
-    for (let depth = 1; depth <= names.length; depth++) {
-      const step = names.slice(0, depth).join("/");
-      try {
-        root.createDirectoryAt(step);
-      } catch (error) {
-        const isThere = (error as { payload?: unknown }).payload === "exist";
-        if (!isThere || root.statAt(FOLLOW, step).type !== "directory") throw error;
-      }
+    try {
+      root.createDirectoryAt(relative);
+    } catch (error) {
+      // Another call may have made it meanwhile.
+      if (!unlessAbsent(() => stat(path))?.isDirectory) throw error;
     }
   });
 }

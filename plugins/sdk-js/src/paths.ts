@@ -1,4 +1,4 @@
-/** From a path to a granted folder, and from WASI's errors to failures. */
+/** From a path to WASI's form of it, and from WASI's errors to failures. */
 
 import { initialCwd } from "wasi:cli/environment@0.2.3";
 import { getDirectories } from "wasi:filesystem/preopens@0.2.3";
@@ -20,34 +20,21 @@ const CAUSES: Partial<Record<string, readonly [code: string, cause: string]>> = 
   quota: FULL,
 };
 
-let grants: { root: Descriptor; names: string[] }[] | undefined;
+let top: Descriptor | undefined;
 
-/** The path lets the host name the grant that is missing, if one is. */
 export function pathFailure(code: string, path: string, cause: string): Failure {
   return new Failure(code, `${path}: ${cause}`, { details: { path } });
 }
 
-function normalize(path: string): string[] {
-  const names: string[] = [];
-  for (const name of path.split("/")) {
-    if (name === "..") names.pop();
-    else if (name !== "" && name !== ".") names.push(name);
-  }
-  return names;
-}
-
-/** Calls `work` with the innermost granted folder that holds `path`, and the way from there. */
+/** Calls `work` with the root directory and the way from there. The host always opens it, and checks each path. */
 export function at<T>(path: string, work: (root: Descriptor, relative: string) => T): T {
   requireCall("`files`");
   if (path === "") throw pathFailure("not-found", path, "the path is empty");
-  grants ??= getDirectories()
-    .map(([root, mount]) => ({ root, names: normalize(mount) }))
-    .sort((a, b) => b.names.length - a.names.length);
-  const names = normalize(path.startsWith("/") ? path : `${initialCwd() ?? ""}/${path}`);
-  const grant = grants.find((one) => one.names.every((name, index) => name === names[index]));
-  if (grant === undefined) throw pathFailure("permission-denied", path, "it is outside the granted folders");
+  top ??= getDirectories().find(([, name]) => name === "/")?.[0];
+  if (top === undefined) throw pathFailure("permission-denied", path, "the host offers no files");
+  const absolute = path.startsWith("/") ? path : `${initialCwd() ?? ""}/${path}`;
   try {
-    return work(grant.root, names.slice(grant.names.length).join("/") || ".");
+    return work(top, absolute.replace(/^\/+/, "") || ".");
   } catch (error) {
     if (!(error instanceof Error && "payload" in error)) throw error;
     const wasiCode = codeOf(error.payload as Parameters<typeof codeOf>[0]);

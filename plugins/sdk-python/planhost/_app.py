@@ -4,14 +4,13 @@ import gc
 import importlib
 import logging
 
-from . import _host, _imports, _paths
+from . import _host, _imports
 from ._exports import Exports
 from ._plugin import Plugin
 
 # Imported lazily by the standard library, and too common to compile again in every call.
 _COMMON = ("_strptime", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
 
-_paths.install()
 logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_host.LogHandler()])
 
 _module = importlib.import_module("plugin")

@@ -1,13 +1,15 @@
 """The component's exports: the one place that speaks the contract's own types."""
 
 import json
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
 from componentize_py_types import Err
+from wit_world.imports import environment
 from wit_world.imports import planhost_plugin_types as wit
 
-from . import _host, _paths
+from . import _host
 from ._codec import Field
 from ._failure import Failure, as_failure
 from ._json import dumps, readable, unicode
@@ -67,7 +69,8 @@ class Exports:
 def _guarded(work: Callable[[], T]) -> T:
     """Any exception but `Err` would trap."""
     try:
-        _paths.enter_run_directory()
+        if directory := environment.initial_cwd():
+            os.chdir(directory)
         return work()
     except BaseException as error:
         try:

@@ -53,7 +53,6 @@ def as_failure(error: BaseException) -> Failure:
         code = _IO_CODES.get(error.errno, "io-error")
         if error.filename is None:
             return Failure(code, str(error.strerror))
-        # The path lets the host name the grant that is missing, if one is.
         path = str(error.filename)
         return Failure(code, f"{path}: {error.strerror}", details={"path": path})
     kind, frames = type(error).__name__, _frames(error)

@@ -53,7 +53,6 @@ impl Kit for Python {
             "planhost/_host.py",
             "planhost/_imports.py",
             "planhost/_json.py",
-            "planhost/_paths.py",
             "planhost/_plugin.py",
             "planhost/_signature.py",
             "planhost/_transport.py",
