@@ -7,6 +7,7 @@ mod exit;
 mod files;
 mod inputs;
 mod interrupt;
+mod journal;
 mod logging;
 mod options;
 mod render;
@@ -41,6 +42,8 @@ enum Command {
     List(commands::list::Args),
     /// Call one action
     Call(commands::call::Args),
+    #[command(flatten)]
+    Journal(journal::Command),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
@@ -69,6 +72,7 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Check(args) => commands::check::run(args, shared).await,
         Command::List(args) => commands::list::run(args, shared).await,
         Command::Call(args) => commands::call::run(args, shared).await,
+        Command::Journal(command) => journal::run(command, shared).await,
         Command::Completions(args) => commands::completions::run(args),
     }
 }

@@ -7,7 +7,7 @@ use planhost::{Host, HostBuilder, Plugin};
 use crate::config::Config;
 use crate::confirm::Operator;
 use crate::options::Shared;
-use crate::render;
+use crate::{journal, render};
 
 /// Whether a command's runs are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +39,9 @@ impl Setup {
 
     /// Loads the plugins, compiling those that the cache lacks.
     pub async fn open(&self, journaled: Journaled) -> anyhow::Result<Session> {
-        let _journaled = if self.shared.no_journal { Journaled::No } else { journaled };
+        let journaled = if self.shared.no_journal { Journaled::No } else { journaled };
         let builder = self.apply_flags(self.config.apply(Host::builder())?);
+        let builder = journal::attach(builder, journaled)?;
         Ok(Session { host: builder.build().await? })
     }
 

@@ -13,7 +13,7 @@ pub const HOSTILE: &str = "a\x1b]0;title\x07\u{9b}2J\u{202e}\rb";
 fn assert_harmless(run: &Finished) {
     let shown = [run.stdout.as_str(), &run.stderr].concat();
     assert!(!shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}', '\r']), "{shown:?}");
-    assert!(shown.contains("title"), "{shown:?}");
+    assert!(shown.contains("202e"), "{shown:?}");
 }
 
 #[test]

@@ -110,16 +110,14 @@ fn locate(error: &toml::de::Error, text: &str) -> String {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     let line = before.matches('\n').count() + 1;
     let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    let message = error.message().trim_end();
-    match message
-        .strip_prefix("invalid type: string ")
-        .and_then(|rest| rest.rsplit_once(", expected "))
+    let mut message = error.message().trim_end().replacen("unknown field", "unknown key", 1);
+    if message.starts_with("invalid type: string ")
+        && let Some((_, expected)) = message.rsplit_once(", expected ")
     {
-        Some((_, expected)) => {
-            format!(":{line}:{column}: invalid type: string, expected {expected}")
-        }
-        None => {
-            format!(":{line}:{column}: {}", message.replacen("unknown field", "unknown key", 1))
-        }
+        message = format!("invalid type: string, expected {expected}");
     }
+    format!(
+        ":{line}:{column}: {}",
+        message.replace("expected a sequence", "expected a list in [ ]")
+    )
 }

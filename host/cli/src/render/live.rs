@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
-use planhost::{Compiling, Event, Level, StepReport, StepStatus};
+use planhost::{Compiling, Event, Failure, FailureSource, Level, StepReport, StepStatus};
 
-use super::report::{MARGIN, label};
+use super::report::{MARGIN, label, step_facts};
 use super::{BAD, DIM, WARN, cleanup_line, clip, indented, note, one_line, spinner, step_line};
 
 /// Lines for steps and hooks that went well, and as many for those that failed.
@@ -76,8 +76,15 @@ impl View {
     }
 
     fn finished(&self, step: &str, report: &StepReport) {
-        if report.status != StepStatus::NotRun && self.has_room(report.status) {
-            note(step_line(step, report));
+        if report.status == StepStatus::NotRun || !self.has_room(report.status) {
+            return;
+        }
+        match report.error.as_deref() {
+            // The lines above say why: the sandbox logs a refusal, and the user typed any other.
+            Some(Failure { source: FailureSource::Host, code, .. }) if code == "denied" => {
+                note(format_args!("{} denied", step_facts(step, report)));
+            }
+            _ => note(step_line(step, report)),
         }
     }
 

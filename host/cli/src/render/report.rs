@@ -82,6 +82,16 @@ pub fn summary(report: &Report, took: Duration, journaled: bool) {
 
 /// How one step ended. `path` is its id, after those of the tasks around it.
 pub fn step_line(path: &str, step: &StepReport) -> String {
+    let error =
+        step.error.as_deref().filter(|_| step.status == StepStatus::Failed).map(Failure::to_string);
+    match error.as_ref().or(step.reason.as_ref()) {
+        Some(why) => format!("{} {}", step_facts(path, step), clip(why, SHOWN_CHARS)),
+        None => step_facts(path, step),
+    }
+}
+
+/// As [`step_line`], without the reason.
+pub(super) fn step_facts(path: &str, step: &StepReport) -> String {
     let (style, word) = verdict(step.status);
     let mut facts = one_line(&step.action).into_owned();
     if step.attempts > 1 {
@@ -90,12 +100,7 @@ pub fn step_line(path: &str, step: &StepReport) -> String {
     if step.attempts > 0 {
         facts += &format!(", {}", duration(Duration::from_micros(step.duration_us)));
     }
-    let error =
-        step.error.as_deref().filter(|_| step.status == StepStatus::Failed).map(Failure::to_string);
-    let why =
-        error.as_ref().or(step.reason.as_ref()).map(|why| format!(" {}", clip(why, SHOWN_CHARS)));
-    let facts = paint(DIM, format!("({facts})"));
-    format!("{} {} {facts}{}", label(style, word), one_line(path), why.unwrap_or_default())
+    format!("{} {} {}", label(style, word), one_line(path), paint(DIM, format!("({facts})")))
 }
 
 /// How one cleanup hook ended.
@@ -136,7 +141,10 @@ fn error(failure: &Failure, subject: &str) -> String {
 fn refusal(diagnostic: &Diagnostic) {
     note(format_args!("{}: {}", heading(&diagnostic.code), one_line(&diagnostic.message)));
     if !diagnostic.candidates.is_empty() {
-        note(format_args!("  nearest names: {}", one_line(&diagnostic.candidates.join(", "))));
+        note(format_args!(
+            "  nearest names: {}",
+            one_line(&diagnostic.candidates[..diagnostic.candidates.len().min(4)].join(", "))
+        ));
     }
 }
 
