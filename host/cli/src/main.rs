@@ -1,5 +1,6 @@
 //! The `planhost` command.
 
+mod author;
 mod commands;
 mod config;
 mod confirm;
@@ -10,6 +11,7 @@ mod interrupt;
 mod journal;
 mod logging;
 mod options;
+mod planner;
 mod render;
 mod runner;
 mod setup;
@@ -42,8 +44,12 @@ enum Command {
     List(commands::list::Args),
     /// Call one action
     Call(commands::call::Args),
+    /// Ask a language model for a plan that reaches a goal
+    Plan(planner::Args),
     #[command(flatten)]
     Journal(journal::Command),
+    #[command(flatten)]
+    Author(author::Command),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
@@ -72,6 +78,8 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Check(args) => commands::check::run(args, shared).await,
         Command::List(args) => commands::list::run(args, shared).await,
         Command::Call(args) => commands::call::run(args, shared).await,
+        Command::Plan(args) => planner::run(args, shared).await,
+        Command::Author(command) => author::run(command, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Completions(args) => commands::completions::run(args),
     }

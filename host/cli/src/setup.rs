@@ -7,7 +7,7 @@ use planhost::{Host, HostBuilder, Plugin};
 use crate::config::Config;
 use crate::confirm::Operator;
 use crate::options::Shared;
-use crate::{journal, render};
+use crate::{journal, planner, render};
 
 /// Whether a command's runs are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,8 @@ impl Setup {
         let journaled = if self.shared.no_journal { Journaled::No } else { journaled };
         let builder = self.apply_flags(self.config.apply(Host::builder())?);
         let builder = journal::attach(builder, journaled)?;
+        let builder =
+            planner::action(&self.config.planner).into_iter().fold(builder, HostBuilder::action);
         Ok(Session { host: builder.build().await? })
     }
 

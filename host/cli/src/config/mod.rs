@@ -11,7 +11,7 @@ use planhost::{HostBuilder, Limits, Plugin};
 use serde::Deserialize;
 
 use self::plugin::PluginTable;
-use crate::files;
+use crate::{files, planner};
 
 /// What the config file says; without one, nothing.
 #[derive(Default, Deserialize)]
@@ -20,6 +20,7 @@ pub struct Config {
     plugins: BTreeMap<String, PluginTable>,
     tasks: BTreeMap<String, TaskFile>,
     limits: Limits,
+    pub planner: planner::Config,
     /// Absolute.
     #[serde(skip)]
     file: Option<PathBuf>,
