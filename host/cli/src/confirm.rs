@@ -35,21 +35,8 @@ impl Operator {
         if dialogue.allows_all {
             return Ok(());
         }
-        let _hidden = render::hide_spinners();
-        let (step, action) =
-            (render::one_line(&request.step), render::one_line(&request.action.name));
-        render::note(format_args!(
-            "Step {} is about to call {}",
-            paint(BOLD, step),
-            paint(BOLD, action)
-        ));
-        for (name, value) in request.inputs.iter() {
-            render::note(format_args!(
-                "  {}: {}",
-                render::one_line(name),
-                render::preview(value, SHOWN_CHARS)
-            ));
-        }
+        let _screen = render::reserve_screen();
+        render::prompt(&describe(&request));
         loop {
             match dialogue
                 .ask("Allow it? [y]es, [N]o, [a]ll: ")
@@ -69,6 +56,15 @@ impl Operator {
     }
 }
 
+fn describe(request: &Approval) -> String {
+    let step = paint(BOLD, render::one_line(&request.step));
+    let action = paint(BOLD, render::one_line(&request.action.name));
+    let inputs = request.inputs.iter().map(|(name, value)| {
+        format!("  {}: {}\n", render::one_line(name), render::preview(value, SHOWN_CHARS))
+    });
+    format!("Step {step} is about to call {action}\n{}", inputs.collect::<String>())
+}
+
 impl Dialogue {
     async fn ask(&mut self, question: &str) -> Result<String, String> {
         let answers = match &mut self.answers {
@@ -79,7 +75,7 @@ impl Dialogue {
         let answer = answers.next_line().await.ok().flatten();
         let echoed = answer.is_some() && (files::stdin_is_used() || std::io::stdin().is_terminal());
         if !echoed {
-            render::note(render::one_line(answer.as_deref().unwrap_or_default()));
+            render::prompt(&format!("{}\n", render::one_line(answer.as_deref().unwrap_or_default())));
         }
         answer.ok_or_else(|| "--confirm got no answer: its input has ended".to_owned())
     }

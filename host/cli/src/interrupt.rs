@@ -56,8 +56,8 @@ fn on_signal(journaled: bool) {
         State::CleaningUp => "\nLeft during cleanup: without a journal, the rest stays undone.",
         State::Idle | State::NotListening => Exit::Interrupted.now(),
     };
-    let _hidden = render::hide_spinners();
-    render::note(last_words);
+    let _screen = render::reserve_screen();
+    render::prompt(&format!("{last_words}\n"));
     Exit::Interrupted.now()
 }
 

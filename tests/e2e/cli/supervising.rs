@@ -1,8 +1,12 @@
 //! `--dry-run` and `--confirm`.
 
+use std::io::{BufRead as _, BufReader, Read as _, Write as _};
+use std::process::Stdio;
+use std::time::Duration;
+
 use serde_json::json;
 
-use super::{desk_with, entries, fed, make_dir, planhost};
+use super::{command, desk_with, entries, fed, install, make_dir, planhost};
 use crate::support::Desk;
 
 const RUN: &str = "run plan.json --input dir=out --allow-write out";
@@ -84,4 +88,21 @@ fn anything_but_a_yes_refuses() {
         assert_eq!([&report["error"]["step"], &report["error"]["code"]], ["a", "denied"]);
         assert_eq!(entries(&desk, "out"), 0);
     }
+}
+
+#[test]
+fn a_log_line_waits_for_the_answer() {
+    let desk = desk_with(json!([
+        {"id": "w", "action": "fs.write_text", "args": {"path": "a", "text": ""}},
+        {"id": "chatty", "action": "misbehaving.pure", "args": {"do": "sleep 100\nlog hello"}},
+    ]));
+    install(&desk, "misbehaving", "m.wasm");
+    let mut run = command(&desk, "run plan.json --plugin m.wasm --allow-write . --confirm");
+    let mut child = run.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    assert!(stderr.by_ref().lines().any(|line| line.unwrap().contains("is about to call")));
+    std::thread::sleep(Duration::from_millis(400));
+    child.stdin.take().unwrap().write_all(b"y\n").unwrap();
+    let rest = std::io::read_to_string(stderr).unwrap();
+    assert!(child.wait().unwrap().success() && rest.contains("[a]ll: y\n"), "{rest}");
 }

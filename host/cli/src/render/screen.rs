@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
 
 use super::plain;
 
@@ -18,6 +19,10 @@ pub const BOLD: Style = Style::new().bold();
 
 /// Hidden where standard error is no terminal.
 static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// The lines that wait while a question is open.
+static HELD_LINES: Mutex<Option<String>> = Mutex::new(None);
+const MOST_HELD_BYTES: usize = 16 << 20;
 
 /// `text` in a style, which [`print`] and [`note`] drop where colour is not wanted. It takes a width.
 pub fn paint(style: Style, text: impl Display) -> impl Display {
@@ -48,12 +53,17 @@ fn deliver(mut out: impl Write, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// A line on standard error, above the spinners.
+/// A line on standard error, above the spinners. It waits for an open question's answer.
 pub fn note(line: impl Display) {
-    prompt(&format!("{line}\n"));
+    let line = format!("{line}\n");
+    match HELD_LINES.lock().as_mut() {
+        Some(held) if held.len() < MOST_HELD_BYTES => held.push_str(&line),
+        Some(held) => prompt(&(std::mem::take(held) + &line)),
+        None => prompt(&line),
+    }
 }
 
-/// Text on standard error, without a line break.
+/// Text on standard error, at once and without a line break.
 pub fn prompt(text: &str) {
     // Colours are dropped first, as standard error has no buffer and each piece would be a write.
     let text = if wants_colour() {
@@ -90,15 +100,18 @@ pub fn spinner(message: impl Into<String>) -> ProgressBar {
     spinner
 }
 
-/// Takes the spinners off the screen for as long as the result lives.
-pub fn hide_spinners() -> impl Drop + Send {
-    struct Hidden;
-    impl Drop for Hidden {
+/// Keeps the screen for [`prompt`] while the result lives: no spinner draws over a question, and no
+/// plugin's log pushes it out of sight.
+pub fn reserve_screen() -> impl Drop + Send {
+    struct Reserved;
+    impl Drop for Reserved {
         fn drop(&mut self) {
+            prompt(&HELD_LINES.lock().take().unwrap_or_default());
             SPINNERS.set_draw_target(ProgressDrawTarget::stderr());
         }
     }
+    HELD_LINES.lock().get_or_insert_default();
     SPINNERS.clear().ok();
     SPINNERS.set_draw_target(ProgressDrawTarget::hidden());
-    Hidden
+    Reserved
 }
