@@ -75,7 +75,10 @@ impl Dialogue {
         let answer = answers.next_line().await.ok().flatten();
         let echoed = answer.is_some() && (files::stdin_is_used() || std::io::stdin().is_terminal());
         if !echoed {
-            render::prompt(&format!("{}\n", render::one_line(answer.as_deref().unwrap_or_default())));
+            render::prompt(&format!(
+                "{}\n",
+                render::one_line(answer.as_deref().unwrap_or_default())
+            ));
         }
         answer.ok_or_else(|| "--confirm got no answer: its input has ended".to_owned())
     }

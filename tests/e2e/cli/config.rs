@@ -94,6 +94,10 @@ fn a_fault_is_named_with_its_place() {
     let pinned = format!("[plugins.plan_tool]\npath = 'p.wasm'\nsha256 = '{}'", "0".repeat(64));
     for (config, cause) in [
         ("[limits]\nfuel = ", "host.toml:2:8: "),
+        ("limits.fuel = '5'", "expected a whole number"),
+        ("limits.fuel =\u{a0}5", "the line has a no-break"),
+        ("tasks.a = “a.json”", "the line has curly quotes"),
+        ("```toml\n[limits]\n```", "the line has backticks"),
         ("[limit]", "host.toml:1:2: unknown key `limit`"),
         ("[limits]\nfuels = 1", "host.toml:2:1: unknown key `fuels`"),
         ("[plugins.fs]\nreads = []", "host.toml:2:1: unknown key `reads`"),

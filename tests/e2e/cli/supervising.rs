@@ -98,7 +98,8 @@ fn a_log_line_waits_for_the_answer() {
     ]));
     install(&desk, "misbehaving", "m.wasm");
     let mut run = command(&desk, "run plan.json --plugin m.wasm --allow-write . --confirm");
-    let mut child = run.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        run.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     assert!(stderr.by_ref().lines().any(|line| line.unwrap().contains("is about to call")));
     std::thread::sleep(Duration::from_millis(400));

@@ -1,5 +1,6 @@
 //! The config file.
 
+mod fault;
 mod origin;
 mod plugin;
 
@@ -41,7 +42,7 @@ impl Config {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let text = files::text(path).context("config file")?;
         let config = toml::from_str(&text)
-            .map_err(|error| anyhow!("{}{}", files::name(path), locate(&error, &text)))?;
+            .map_err(|error| anyhow!("{}:{}", files::name(path), fault::explain(&error, &text)))?;
         Ok(Self { file: Some(std::path::absolute(path)?), ..config })
     }
 
@@ -104,21 +105,4 @@ fn resolve(dir: &Path, path: &str) -> anyhow::Result<PathBuf> {
         Err(_) => (dir.to_owned(), Path::new(path)),
     };
     Ok(start.join(rest).components().collect())
-}
-
-/// `:LINE:COLUMN: what is wrong`. It quotes neither the line nor a value, which may hold a secret.
-fn locate(error: &toml::de::Error, text: &str) -> String {
-    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    let mut message = error.message().trim_end().replacen("unknown field", "unknown key", 1);
-    if message.starts_with("invalid type: string ")
-        && let Some((_, expected)) = message.rsplit_once(", expected ")
-    {
-        message = format!("invalid type: string, expected {expected}");
-    }
-    format!(
-        ":{line}:{column}: {}",
-        message.replace("expected a sequence", "expected a list in [ ]")
-    )
 }

@@ -14,7 +14,7 @@ pub use live::{Live, compile_progress};
 pub use outputs::{json, json_line};
 pub use report::{cleanup_line, report, step_line, summary};
 pub use screen::{
-    BAD, BOLD, DIM, GOOD, WARN, error, reserve_screen, note, paint, print, prompt, spinner,
+    BAD, BOLD, DIM, GOOD, WARN, error, note, paint, print, prompt, reserve_screen, spinner,
     write_exact,
 };
 pub use text::{clip, count, duration, indented, json_text, one_line, plain, preview};
