@@ -17,9 +17,9 @@ pub fn table(
     let mut records =
         all.filter(|record| record.as_ref().map_or(true, |it| it.line >= first && it.filled() > 0));
     let Some(header) = records.next().transpose()? else {
-        return header_line.map_or(Ok(Table::default()), |line| {
-            Err(fault("not-a-table", line, "is past the last row"))
-        });
+        let empty = || Error::new("not-a-table", "the text is empty: it has not even a header");
+        return Err(header_line
+            .map_or_else(empty, |line| fault("not-a-table", line, "is past the last row")));
     };
     let records = records.collect::<Result<Vec<_>>>()?;
 
@@ -60,17 +60,25 @@ pub fn table(
 fn records(text: &str, delimiter: Option<char>) -> Result<Records<'_>> {
     // DOS programs end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\u{1A}');
+    let (text, line) = in_code_fence(text).map_or((text, 1), |inside| (inside, 2));
     if let Some(kind) = other_format(text) {
         return Err(Error::new("not-a-table", format!("the text is {kind}, not CSV")));
     }
     Ok(match stated_delimiter(text) {
-        Some((stated, rest)) => Records { rest, line: 2, delimiter: delimiter.unwrap_or(stated) },
+        Some((stated, rest)) => {
+            Records { rest, line: line + 1, delimiter: delimiter.unwrap_or(stated) }
+        }
         None => Records {
             rest: text,
-            line: 1,
+            line,
             delimiter: delimiter.unwrap_or_else(|| header::delimiter(text)),
         },
     })
+}
+
+/// Language models put a table between fences.
+fn in_code_fence(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("```")?.trim_end().strip_suffix("```")?.split_once('\n')?.1)
 }
 
 /// Excel's first line `sep=;`, and the text after it.

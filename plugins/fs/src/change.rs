@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use planhost_sdk::{Error, call_key, defer, defer_on_failure, dismiss, serde_json};
 
 use crate::paths::{
-    exists, follow_links, make_parents, missing_parents, remove_if_there, remove_parents,
+    exists, make_parents, missing_parents, remove_if_there, remove_parents, writable_target,
 };
 
 /// How the names of side files start.
@@ -27,6 +27,9 @@ const RESTORING: &str = "restoring";
 const ABSENT: &str = "absent";
 /// An append is under way; holds the target's former length, or `null` if there was none.
 const LENGTH: &str = "length";
+
+/// A larger copy might not finish within a hook's limits.
+const LARGEST_COPIED_BACK: u64 = 64 << 20;
 
 #[planhost_sdk::data]
 #[serde(rename_all = "snake_case")]
@@ -64,10 +67,7 @@ impl Change {
         undoable: bool,
         write: impl FnOnce(&Self) -> io::Result<()>,
     ) -> io::Result<()> {
-        let path = follow_links(path)?;
-        if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
+        let path = writable_target(path)?;
         let change = Self { mark: call_mark(), new_parents: missing_parents(&path), path };
         let undo = Hook::Undo(change.clone());
         if undoable {
@@ -107,8 +107,12 @@ impl Change {
         if !exists(&self.path) {
             return fs::write(self.side(ABSENT), "");
         }
-        let mut original = File::open(&self.path)?;
-        self.put_in_place(&self.side(OLD), |copy| {
+        self.copy(&self.path, &self.side(OLD))
+    }
+
+    fn copy(&self, original: &Path, target: &Path) -> io::Result<()> {
+        let mut original = File::open(original)?;
+        self.put_in_place(target, |copy| {
             io::copy(&mut original, copy)?;
             copy.set_modified(original.metadata()?.modified()?)
         })
@@ -132,13 +136,24 @@ impl Change {
         }
         self.cut_back()?;
         if exists(&self.side(RESTORING)) {
-            fs::rename(self.side(RESTORING), &self.path)?;
+            self.restore()?;
         } else if exists(&self.side(ABSENT)) {
             remove_if_there(&self.path)?;
         }
-        self.remove_side_files(&[ABSENT, PARTIAL])?;
+        self.remove_side_files(&[RESTORING, ABSENT, PARTIAL])?;
         remove_parents(&self.path, self.new_parents);
         Ok(())
+    }
+
+    /// The host gives a new file the mode of the one that it replaces, so a copy is best. A rename needs no room.
+    fn restore(&self) -> io::Result<()> {
+        let backup = self.side(RESTORING);
+        let small = backup.metadata()?.len() <= LARGEST_COPIED_BACK;
+        if small && self.copy(&backup, &self.path).is_ok() {
+            Ok(())
+        } else {
+            fs::rename(backup, &self.path)
+        }
     }
 
     /// Takes back an append that did not finish.

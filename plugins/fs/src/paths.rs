@@ -29,21 +29,31 @@ fn absolute(start: &Path, path: &Path) -> PathBuf {
             other => resolved.push(other),
         }
     }
-    if path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+    if ends_in_slash(path) {
         resolved.push("");
     }
     resolved
 }
 
+fn ends_in_slash(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b"/")
+}
+
 /// The file that a write to `path` must replace: a link stays, and its target changes.
-pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+pub fn writable_target(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
-        if !path.is_symlink() {
-            return Ok(path);
+        match path.symlink_metadata() {
+            // The sandbox judges the joined path, so a link leads no further for a write than for a read.
+            Ok(found) if found.is_symlink() => path = path.with_file_name(fs::read_link(&path)?),
+            Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            // The host names the grant for the last access that it refused, so that has to be a write.
+            Err(refusal) if refusal.kind() == io::ErrorKind::PermissionDenied => {
+                return Err(fs::File::options().write(true).open(&path).err().unwrap_or(refusal));
+            }
+            _ if ends_in_slash(&path) => return Err(io::ErrorKind::IsADirectory.into()),
+            _ => return Ok(path),
         }
-        // The sandbox judges the joined path, so a link leads no further for a write than for a read.
-        path = path.with_file_name(fs::read_link(&path)?);
     }
     Err(io::Error::other("too many levels of links"))
 }

@@ -17,9 +17,12 @@ pub struct Table {
 }
 
 impl Table {
-    /// The index of a column. A table without rows has any column.
+    /// The index of a column. Case counts only where it tells columns apart. A table without rows has any column.
     pub fn column(&self, name: &str) -> Result<usize> {
-        let found = self.columns.iter().position(|column| column == name);
+        let exact = self.columns.iter().position(|column| column == name);
+        let mut alike = (0..self.columns.len())
+            .filter(|&at| self.columns[at].to_lowercase() == name.to_lowercase());
+        let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
         found.or(self.rows.is_empty().then_some(0)).ok_or_else(|| {
             let message = format!(
                 "no row has a column `{name}`; the columns are `{}`",
