@@ -53,7 +53,11 @@ fn lower(
     let mut checker = Checker::new(catalog, &plan, options, log);
     for step in &plan.steps {
         checker.log.enter_step(&step.id);
-        let checked = checker.step(step);
+        let mut checked = checker.step(step);
+        // Nothing reads the arguments of a plan that is already refused.
+        if checker.log.errors() > 0 {
+            checked.args = Vec::new();
+        }
         checker.steps.push(checked);
     }
     checker.log.leave_step();
@@ -202,6 +206,7 @@ impl<'a> Checker<'a> {
     }
 
     fn control(&mut self, control: &Control<'a>, checked: &mut ir::Step) {
+        checked.when.reserve_exact(control.when.len());
         control.when.iter().for_each(|guard| self.push_conditions(guard, &mut checked.when));
         checked.after = control.after.iter().filter_map(|step| self.earlier_step(*step)).collect();
         checked.after.sort_unstable();

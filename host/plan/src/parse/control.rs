@@ -31,7 +31,7 @@ pub(super) fn read<'a>(entry: Json<'a>, ids: &StepIds<'a>, log: &mut Log) -> Con
         match key {
             StepKey::After => read_after(member, &mut control, ids, log),
             StepKey::Other("outputs") => control.expected_outputs = expected_outputs(member, log),
-            StepKey::Other("when") => control.when.extend(guard(member.value, ids, log)),
+            StepKey::Other("when") => control.when = Vec::from_iter(guard(member.value, ids, log)),
             StepKey::Other("for_each") => control.for_each = Some(member.value),
             StepKey::Other("concurrency") => {
                 control.concurrency = count(member, 1, log).map(saturated)
