@@ -16,7 +16,8 @@ pub(crate) fn build(actions: &[&ActionDef], allow_outline: bool) -> Value {
         "value": {"anyOf": [text(), {"type": "number"}, {"type": "boolean"}, {"type": "null"}, array(), object()]},
         // A reference or a `$first` can stand for a value of any type.
         "reference": {"anyOf": [text(), record(json!({"$first": array()}), &["$first"])]},
-        "ids": list(text(), 0),
+        "id": {"type": "string", "pattern": "^[A-Za-z0-9_-]+$"},
+        "ids": list(defined("id"), 0),
         "port": record(json!({"name": text(), "type": {"enum": PORT_TYPES}, "description": text()}), &["name", "type"]),
     });
     let spec = json!({
@@ -42,7 +43,7 @@ pub(crate) fn build(actions: &[&ActionDef], allow_outline: bool) -> Value {
 
 fn plan() -> Value {
     let conditional = json!({
-        "type": {"enum": ["conditional"]}, "condition_step": {"type": "string"},
+        "type": {"enum": ["conditional"]}, "condition_step": defined("id"),
         "on_success": defined("ids"), "on_failure": defined("ids"),
     });
     let entry =
@@ -59,7 +60,7 @@ fn step(action: &ActionDef) -> Value {
     let required: Vec<_> =
         action.inputs.iter().filter(|port| port.required).map(|port| &*port.name).collect();
     let mut keys = json!({
-        "id": {"type": "string"}, "action": {"enum": [action.name]}, "args": record(args.into(), &required),
+        "id": defined("id"), "action": {"enum": [action.name]}, "args": record(args.into(), &required),
     });
     if !action.outputs.is_empty() {
         let names: Vec<_> = action.outputs.iter().map(|port| &port.name).collect();

@@ -9,7 +9,7 @@ use planhost_plan::Catalog;
 use planhost_planner::{Client, ErrorCode, Outcome, Planner, Provider};
 
 const REPAIRS: u32 = 1;
-const MAX_TOKENS: u32 = 160;
+const MAX_TOKENS: u32 = 128;
 
 /// Each goal, with the actions that a plan for it has to call.
 const GOALS: [(&str, &[&str]); 10] = [

@@ -1,0 +1,58 @@
+//! `planner.accomplish`.
+
+use super::*;
+
+fn desk_with(server: &Server) -> Desk {
+    let desk = Desk::new();
+    desk.write("c.toml", format!("[planner]\nbase_url = '{}'\nrepairs = 0", server.url));
+    desk
+}
+
+#[test]
+fn it_exists_only_with_a_model_and_its_plan_can_be_run_by_the_next_step() {
+    let server = openai([good()]);
+    let desk = desk_with(&server);
+    let outer = json!({"steps": [
+        {"id": "think", "action": "planner.accomplish", "args": {"goal": "Add 2 and 3", "answers": ["decimal"]}},
+        {"id": "act", "action": "planhost.run", "args": {"plan": "steps.think.plan"}},
+    ]});
+    desk.write("outer.json", outer.to_string());
+    desk.planhost(&["run", "outer.json", "--allow-nested-plans"]).exits(3).says("unknown-action");
+
+    let report = desk.planhost(&[
+        "run",
+        "outer.json",
+        "--allow-nested-plans",
+        "--config",
+        "c.toml",
+        "--json",
+    ]);
+    assert_eq!(report.exits(0).json()["outputs"], json!({"outputs": {"total": 5}}));
+    let request = &server.seen()[0];
+    assert!(
+        request.last_message().contains("decimal")
+            && !request.system().contains("planner.accomplish")
+    );
+}
+
+#[test]
+fn whatever_is_not_a_plan_fails_the_step_with_details() {
+    let desk = desk_with(&openai([say(question()), say(sum("value"))]));
+    let error = || {
+        let called = desk.planhost(&[
+            "call",
+            "planner.accomplish",
+            "goal=Add",
+            "--config",
+            "c.toml",
+            "--json",
+        ]);
+        called.exits(1).json()["error"].take()
+    };
+    let (asked, rejected) = (error(), error());
+    assert_eq!(asked["code"], "USER_FEEDBACK_REQUIRED");
+    assert_eq!(asked["details"]["questions"], question()["questions"]);
+    assert_eq!(rejected["code"], "ACCOMPLISH_ERROR_LLM_PLAN_MALFORMED");
+    assert_eq!(rejected["details"]["diagnostics"][0]["code"], "unknown-output");
+    assert_eq!(rejected["details"]["request_ids"], json!(["req-2"]));
+}
