@@ -52,6 +52,11 @@ impl Permit {
         let host = physical(on_host.as_deref().unwrap_or(guest), follow, is_real)
             .ok_or(ErrorCode::Loop)?;
 
+        if is_of_a_process(&host) {
+            let reason = format!("no grant allows a process's own files, such as {shown}");
+            return Err(self.refuse_path(&plain, intent, reason).into());
+        }
+
         // A moved directory is reached only through its new name, though wider grants cover it still.
         let seen = |mount: &&Mount| {
             !mount.is_moved() || (moved.is_some() && plain.starts_with(&mount.guest))
@@ -111,6 +116,12 @@ impl Permit {
         }
         ErrorCode::NotPermitted
     }
+}
+
+/// A wide grant would otherwise show the host's environment and memory, and the secrets in them.
+fn is_of_a_process(path: &Path) -> bool {
+    let first = path.strip_prefix("/proc").ok().and_then(|below| below.iter().next());
+    first.is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
 }
 
 impl Access {
