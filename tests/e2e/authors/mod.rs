@@ -1,1 +1,64 @@
-//! x
+//! `planhost new`, `build` and `test`, and the harness behind them.
+
+mod cases;
+mod checks;
+mod command;
+mod new;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Desk, Finished};
+
+/// The binary in a project's folder. All Rust projects share one target directory, so dependencies compile once.
+fn command_in(desk: &Desk, project: &str, args: &[&str]) -> Command {
+    let target_dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authors");
+    let mut command = desk.command(args);
+    command.current_dir(desk.path(project));
+    command.env("CARGO_TARGET_DIR", &target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
+    command.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
+    command
+}
+
+fn planhost_in(desk: &Desk, project: &str, args: &[&str]) -> Finished {
+    command_in(desk, project, args).output().unwrap().into()
+}
+
+/// A desk that has a copy of a standard or an example plugin, as `NAME.wasm`.
+fn desk_with(name: &str) -> Desk {
+    let standard = planhost_std::PLUGINS
+        .iter()
+        .find(|plugin| plugin.name == name)
+        .map(|plugin| plugin.bytes.to_vec());
+    let bytes =
+        standard.unwrap_or_else(|| std::fs::read(planhost_test_support::guest(name)).unwrap());
+    let desk = Desk::new();
+    desk.write(&format!("{name}.wasm"), bytes);
+    desk
+}
+
+/// What `planhost test --json` said, by the name of the case or check.
+struct Outcomes(BTreeMap<String, (String, String)>);
+
+impl Outcomes {
+    fn of(finished: &Finished) -> Self {
+        let results = finished.json();
+        let outcomes = results["outcomes"].as_array().unwrap().iter().map(|outcome| {
+            let [name, verdict, detail] =
+                ["name", "verdict", "detail"].map(|key| outcome[key].as_str().unwrap().to_owned());
+            (name, (verdict, detail))
+        });
+        Self(outcomes.collect())
+    }
+
+    #[track_caller]
+    fn assert(&self, name: &str, verdict: &str, mentions: &str) {
+        let (actual, detail) =
+            self.0.get(name).unwrap_or_else(|| panic!("no {name} in {:?}", self.0.keys()));
+        assert!(
+            actual == verdict && detail.contains(mentions),
+            "{name} is {actual}, not {verdict} with {mentions:?}:\n{detail}"
+        );
+    }
+}
