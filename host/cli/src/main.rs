@@ -81,6 +81,7 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Plan(args) => planner::run(args, shared).await,
         Command::Author(command) => author::run(command, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
+        Command::Author(command) => author::run(command, shared).await,
         Command::Completions(args) => commands::completions::run(args),
     }
 }

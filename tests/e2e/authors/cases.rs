@@ -146,11 +146,7 @@ fn canned_replies_requests_and_an_undo() {
         &[
             ("body = { id = 7 }", "body = { id = 8 }", "+outputs = { id = 8 }"),
             ("fault = \"later-step-fails\"", "", "+cleanups = []"),
-            (
-                "status = 204",
-                "status = 500",
-                "} }, error = \"http-status\" }",
-            ),
+            ("status = 204", "status = 500", "} }, error = \"http-status\" }"),
             (
                 "status = 201\nbody = { id = 7 }",
                 "error = \"reset\"",

@@ -39,12 +39,18 @@ pub trait Kit: Sync {
 pub enum Language {
     #[default]
     Rust,
+    #[value(alias = "py")]
+    Python,
+    #[value(alias = "javascript")]
+    Js,
 }
 
 impl Language {
     pub fn kit(self) -> &'static dyn Kit {
         match self {
             Self::Rust => &super::rust::Rust,
+            Self::Python => &super::python::Python,
+            Self::Js => &super::js::Js,
         }
     }
 }

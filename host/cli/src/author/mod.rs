@@ -1,9 +1,13 @@
 //! The commands for plugin authors: `new`, `build` and `test`.
 
+mod js;
 mod kit;
 mod new;
 mod project;
+mod python;
 mod rust;
+mod shape;
+mod stamp;
 mod test;
 mod tool;
 

@@ -16,6 +16,9 @@ use crate::files;
 const TARGET: &str = "wasm32-wasip2";
 const INSTALL: &str = "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh";
 
+/// The keywords that not even `r#` makes into names.
+const UNUSABLE: &[&str] = &["crate", "self", "Self", "super"];
+
 /// The SDK keeps its place in the checkout, from where it finds the WIT.
 macro_rules! sdk {
     ($($path:literal),* $(,)?) => {
@@ -71,7 +74,7 @@ impl Kit for Rust {
     }
 
     fn unusable_names(&self) -> &'static [&'static str] {
-        &["crate", "self", "super"]
+        UNUSABLE
     }
 
     fn name(&self, marker_text: &str) -> anyhow::Result<String> {

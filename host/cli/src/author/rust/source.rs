@@ -4,6 +4,7 @@ use planhost::Port;
 use serde_json::Value as Json;
 
 use crate::author::kit::Spec;
+use crate::author::shape::{Kind, Shape};
 use crate::render;
 
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final fn for \
@@ -49,7 +50,8 @@ mod plugin {{
 fn fields(ports: &[Port]) -> String {
     const INDENT: &str = "        ";
     let field = |port: &Port| {
-        let (rust_type, keywords) = (rust_type(port.schema.json()), keywords(port.schema.json()));
+        let (rust_type, keywords) =
+            (rust_type(&Shape::of(port.schema.json()).kind), keywords(port.schema.json()));
         let rust_type = if port.required { rust_type } else { format!("Option<{rust_type}>") };
         let attribute = if keywords.is_empty() {
             String::new()
@@ -65,40 +67,36 @@ fn fields(ports: &[Port]) -> String {
     ports.iter().map(field).collect()
 }
 
-fn rust_type(schema: &Json) -> String {
-    match schema["type"].as_str() {
-        Some("string") if schema["contentEncoding"] == "base64" => "sdk::Bytes".into(),
-        Some("string") => "String".into(),
-        Some("integer") => "i64".into(),
-        Some("number") => "f64".into(),
-        Some("boolean") => "bool".into(),
-        Some("array") if schema.get("prefixItems").is_none() => {
-            format!("Vec<{}>", rust_type(&schema["items"]))
-        }
-        Some("object") => "sdk::Object".into(),
-        _ => "sdk::Json".into(),
+fn rust_type(kind: &Kind) -> String {
+    match kind {
+        Kind::Bytes => "sdk::Bytes".into(),
+        Kind::Text => "String".into(),
+        Kind::Integer => "i64".into(),
+        Kind::Number => "f64".into(),
+        Kind::Boolean => "bool".into(),
+        Kind::List(item) => format!("Vec<{}>", rust_type(&item.kind)),
+        Kind::Object => "sdk::Object".into(),
+        Kind::Any => "sdk::Json".into(),
     }
 }
 
-/// What the schema says beyond the Rust type. An attribute cannot spell `$defs`, so what refers to those is left out.
+fn is_implied(shape: &Shape) -> bool {
+    shape.keywords.is_empty() && !matches!(&shape.kind, Kind::List(item) if !is_implied(item))
+}
+
+/// What `schema` says beyond the Rust type. An attribute cannot spell `$defs`, so what refers to those is left out.
 fn keywords(schema: &Json) -> Vec<String> {
-    let is_implied = |keyword: &str, value: &Json| match keyword {
-        "type" => value.is_string() && rust_type(schema) != "sdk::Json",
-        "contentEncoding" => rust_type(schema) == "sdk::Bytes",
-        "items" => keywords(value).is_empty(),
-        _ => ["description", "title"].contains(&keyword),
-    };
-    let is_word = |keyword: &str| keyword.chars().all(|c| c.is_ascii_alphabetic());
-    let is_usable = |keyword: &str| {
-        !keyword.is_empty()
-            && is_word(keyword)
-            && !["crate", "self", "Self", "super"].contains(&keyword)
-    };
-    let all = schema.as_object().into_iter().flatten();
-    let kept = all.filter(|(keyword, value)| {
-        is_usable(keyword) && !is_implied(keyword, value) && !value.to_string().contains("\"$ref\"")
+    let Shape { kind, mut keywords } = Shape::of(schema);
+    if matches!(kind, Kind::List(item) if !is_implied(&item)) {
+        keywords.insert("items".into(), schema["items"].clone());
+    }
+    keywords.retain(|keyword, value| {
+        let is_word = !keyword.is_empty() && keyword.chars().all(|c| c.is_ascii_alphabetic());
+        is_word
+            && !super::UNUSABLE.contains(&keyword.as_str())
+            && !value.to_string().contains("\"$ref\"")
     });
-    let written = kept.map(|(keyword, value)| match value {
+    let written = keywords.iter().map(|(keyword, value)| match value {
         Json::Null | Json::Array(_) | Json::Object(_) => {
             format!("{} = sdk::json!({})", identifier(keyword), literal(value))
         }
