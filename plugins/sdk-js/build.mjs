@@ -59,11 +59,38 @@ function sourceLines({ code, map }) {
   return lines;
 }
 
+/** Two faults in the bindings that the tool generates, each with what to write instead. */
+const REPAIRS = {
+  // Text that starts with U+FEFF would lose it.
+  "const TEXT_DECODER_UTF8 = new TextDecoder();":
+    'const TEXT_DECODER_UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });',
+  // Text is measured in an interpreted loop, in which an output of 4 MB would use up all of a call's fuel.
+  "  let len = 0;\n  let codepoints = 0;\n  for (let i = 0; i < s.length; i++) {":
+    "  let len = TEXT_ENCODER_UTF8.encode(s).length;\n  let codepoints = 0;\n  for (let i = 0; false; ) {",
+};
+
+async function repairBindings() {
+  const { splicer } = /** @type {{ splicer: { spliceBindings: (...args: unknown[]) => { jsBindings: string } } }} */ (
+    await load(join(tool, "lib/spidermonkey-embedding-splicer.js"))
+  );
+  const { spliceBindings } = splicer;
+  splicer.spliceBindings = (...args) => {
+    const spliced = spliceBindings(...args);
+    for (const [fault, repair] of Object.entries(REPAIRS)) {
+      if (!spliced.jsBindings.includes(fault))
+        throw new Error(`the kit needs componentize-js 0.23.0, and ${tool} is not`);
+      spliced.jsBindings = spliced.jsBindings.replace(fault, repair);
+    }
+    return spliced;
+  };
+}
+
 /**
  * @param {string} code
  * @returns {Promise<Uint8Array>}
  */
 async function makeComponent(code) {
+  await repairBindings();
   const { componentize } = /** @type {typeof import("@bytecodealliance/componentize-js")} */ (
     await load(join(tool, "src/componentize.js"))
   );

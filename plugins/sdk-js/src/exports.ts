@@ -23,34 +23,20 @@ const LONGEST_DELAY_MS = 2 ** 32 - 1;
 export function exportsOf(plugin: Plugin): Exports {
   const manifest = manifestOf(plugin);
   const actions = new Map(Object.entries(plugin.actions));
-  const restoreDecoder = keepByteOrderMarks();
   return {
     describe: () => manifest,
-    invoke: (name, inputs) => {
-      restoreDecoder();
-      return guarded(() => invoke(name, actions.get(name), inputs));
-    },
+    invoke: (name, inputs) => guarded(() => invoke(name, actions.get(name), inputs)),
     cleanup: (token) => {
-      restoreDecoder();
       state.running = "cleanup";
       return guarded(() => runHook(token));
     },
   };
 }
 
-/** The bindings decode a call's text with a decoder that drops a leading U+FEFF. Returns the way to undo the remedy. */
-function keepByteOrderMarks(): () => void {
-  const { prototype } = TextDecoder;
-  const original = Object.getOwnPropertyDescriptors(prototype);
-  const exact = new TextDecoder("utf-8", { ignoreBOM: true });
-  prototype.decode = exact.decode.bind(exact);
-  return () => Object.defineProperty(prototype, "decode", original.decode);
-}
-
 async function invoke(name: string, action: AnyAction | undefined, inputs: Values): Promise<Values> {
   if (action === undefined) throw new Failure("unknown-action", `this plugin has no action \`${name}\``);
   state.running = action.effect;
-  const given = inputs.map(([port, value]) => [port, value.tag === "json" ? parseJson(value.val) : value.val] as const);
+  const given = inputs.map(([port, value]) => [port, lift(value)] as const);
   const fields = blaming("invalid-input", name, () => decodeFields(action.inputs ?? {}, Object.fromEntries(given)));
   const result = await action.run(fields as never);
   if (action.outputs === undefined || result === undefined) return [];
@@ -60,6 +46,12 @@ async function invoke(name: string, action: AnyAction | undefined, inputs: Value
   return Object.entries(result)
     .filter(([, value]) => value !== undefined)
     .map(([port, value]) => [port, blaming("invalid-output", port, () => lower(value))]);
+}
+
+function lift(value: Value): unknown {
+  // The bindings live in a realm of their own: `instanceof Uint8Array` holds only for a copy.
+  if (value.tag === "bytes") return new Uint8Array(value.val);
+  return value.tag === "json" ? parseJson(value.val) : value.val;
 }
 
 function lower(value: unknown): Value {

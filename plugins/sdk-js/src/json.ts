@@ -22,7 +22,10 @@ export function parseJson(text: string): Json {
 export function stringifyJson(value: unknown): string {
   const text = JSON.stringify(value, (_, part: unknown) => {
     if (typeof part === "string") return part;
-    if (typeof part === "number" && !Number.isFinite(part)) throw new RangeError(`JSON has no ${String(part)}`);
+    if (typeof part === "number") {
+      if (Number.isFinite(part)) return part;
+      throw new RangeError(`JSON has no ${String(part)}`);
+    }
     if (typeof part === "bigint") {
       if (part < -(2n ** 63n) || part >= 2n ** 64n) throw new RangeError(`${String(part)} does not fit in 64 bits`);
       return exact.rawJSON(String(part));

@@ -36,7 +36,8 @@ export function at<T>(path: string, work: (root: Descriptor, relative: string) =
   try {
     return work(top, absolute.replace(/^\/+/, "") || ".");
   } catch (error) {
-    if (!(error instanceof Error && "payload" in error)) throw error;
+    // The bindings live in a realm of their own, so `instanceof` does not know their errors.
+    if (typeof error !== "object" || error === null || !("payload" in error)) throw error;
     const wasiCode = codeOf(error.payload as Parameters<typeof codeOf>[0]);
     const [code, cause] = CAUSES[wasiCode] ?? ["io-error", wasiCode.replaceAll("-", " ")];
     throw pathFailure(code, path, cause);

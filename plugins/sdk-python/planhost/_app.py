@@ -8,20 +8,19 @@ from . import _host, _imports
 from ._exports import Exports
 from ._plugin import Plugin
 
-# Imported lazily by the standard library, and too common to compile again in every call.
-_COMMON = ("_strptime", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
+# Too common to compile again in every call; `sysconfig` also looks for files when it is imported.
+_COMMON = ("_strptime", "sysconfig", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
 
 logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_host.LogHandler()])
 
-_module = importlib.import_module("plugin")
-_plugin = getattr(_module, "plugin", None)
+_plugin = getattr(importlib.import_module("plugin"), "plugin", None)
 if not isinstance(_plugin, Plugin):
     raise TypeError("src/plugin.py must set `plugin = Plugin(...)`")
 _exports = Exports(_plugin)
 
 for _name in _COMMON:
     importlib.import_module(_name)
-_imports.seal(_module)
+_imports.seal()
 # A collection that visited the snapshot's objects would copy their pages in every call.
 gc.collect()
 gc.freeze()

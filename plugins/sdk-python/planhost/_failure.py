@@ -15,6 +15,8 @@ _IO_CODES = {
     errno.EDQUOT: "disk-full",
 }
 _FRAMES = 20
+# The build mounts each folder of modules at a root of its own, and the project's `src` here.
+SOURCES = "/0/"
 
 
 class Failure(Exception):
@@ -56,16 +58,16 @@ def as_failure(error: BaseException) -> Failure:
         path = str(error.filename)
         return Failure(code, f"{path}: {error.strerror}", details={"path": path})
     kind, frames = type(error).__name__, _frames(error)
-    place = f" (at {frames[-1]})" if frames else ""
-    return Failure("exception", f"{kind}: {error}{place}", details={"type": kind, "stack": frames})
+    place = next((f" (at {frame})" for frame in reversed(frames) if frame.startswith("src/")), "")
+    return Failure("exception", f"{kind}: {error}{place}", details={"type": kind, "stack": frames[-_FRAMES:]})
 
 
 def _frames(error: BaseException) -> list[str]:
-    """The author's frames, innermost last."""
+    """All frames but the kit's, innermost last."""
     frames = []
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__package__") != __package__:
-            # The build mounts each source folder at a root of its own, such as `/0`.
-            file = frame.f_code.co_filename.split("/", 2)[-1]
-            frames.append(f"{file}:{line} in {frame.f_code.co_name}")
-    return frames[-_FRAMES:]
+            file = frame.f_code.co_filename
+            shown = f"src/{file.removeprefix(SOURCES)}" if file.startswith(SOURCES) else file.split("/", 2)[-1]
+            frames.append(f"{shown}:{line} in {frame.f_code.co_name}")
+    return frames

@@ -6,6 +6,7 @@ of every module that could be wanted, compressed.
 """
 
 import ast
+import linecache
 import os
 import sys
 import zlib
@@ -13,6 +14,8 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+
+from ._failure import SOURCES
 
 # Large, and of no use without a screen, a terminal or other processes.
 _USELESS = ("_pyrepl", "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data", "tkinter", "turtle", "turtledemo")
@@ -48,10 +51,9 @@ class _Snapshot:
         exec(compile(zlib.decompress(source), module.__file__, "exec"), vars(module))
 
 
-def seal(plugin: ModuleType) -> None:
+def seal() -> None:
     """Keeps the standard library, the plugin's own modules, and the packages that those name or have loaded."""
-    own = Path(*Path(str(plugin.__file__)).parts[:2])
-    standard = Path(ast.__file__).parent
+    own, standard = Path(SOURCES), Path(ast.__file__).parent
     wanted = {name.partition(".")[0] for name in (*sys.modules, *_named_in(own))}
     snapshot = _Snapshot()
     for root in map(Path, filter(os.path.isdir, sys.path)):
@@ -61,6 +63,14 @@ def seal(plugin: ModuleType) -> None:
             if is_module and (name not in _USELESS if root == standard else root == own or name in wanted):
                 snapshot.keep(root, top)
     sys.meta_path[sys.meta_path.index(PathFinder)] = snapshot
+    _keep_lines(own)
+
+
+def _keep_lines(folder: Path) -> None:
+    """A logged traceback or a warning would look for its source on disk, and the host would report a refusal."""
+    lines = {str(file): linecache.getlines(str(file)) for file in folder.rglob("*.py")}
+    linecache.clearcache()
+    vars(linecache)["updatecache"] = lambda file, module_globals=None: lines.get(file, [])
 
 
 def _named_in(folder: Path) -> Iterator[str]:

@@ -61,6 +61,7 @@ def add(a: int, b: Annotated[int, Schema(minimum=0)]) -> int:
 @plugin.action("pure")
 def fail(how: Literal["politely", "rudely", "by-deferring"]) -> None:
     if how == "politely":
+        logging.debug("a logged stack must not touch any file", stack_info=True)
         raise Failure("busy", "try later", retry_after=1.5, details={"queue": 2**63})
     if how == "by-deferring":
         release.defer("x")

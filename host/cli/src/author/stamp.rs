@@ -50,7 +50,7 @@ fn collect(path: PathBuf, files: &mut BTreeSet<PathBuf>) {
     match fs::read_dir(&path) {
         Ok(_) if path.ends_with("__pycache__") => {}
         Ok(entries) => entries.flatten().for_each(|entry| collect(entry.path(), files)),
-        Err(_) => drop(files.insert(path)),
+        Err(_) => _ = files.insert(path),
     }
 }
 
