@@ -79,7 +79,6 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::List(args) => commands::list::run(args, shared).await,
         Command::Call(args) => commands::call::run(args, shared).await,
         Command::Plan(args) => planner::run(args, shared).await,
-        Command::Author(command) => author::run(command, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Author(command) => author::run(command, shared).await,
         Command::Completions(args) => commands::completions::run(args),
