@@ -5,12 +5,12 @@ PLANHOST := $(TARGET)/release/planhost
 GUEST_WORKSPACES := plugins tests/guests
 # The same folder as the build scripts use, so that each guest is compiled once.
 GUEST_CARGO := CARGO_TARGET_DIR=$(TARGET)/guests cargo
-TOOLS_PATH := PATH="$(TARGET)/venv/bin:$(CURDIR)/plugins/sdk-js/node_modules/.bin:$$PATH"
+TOOLS_PATH := PATH="$(TARGET)/venv/bin:$(CURDIR)/plugins/sdk-js/node_modules/.bin:$(CURDIR)/tests/e2e/mcp/node_modules/.bin:$$PATH"
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := planhost-$(VERSION)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
 .NOTPARALLEL:
-.PHONY: demo build binary install dist test lint test-all bench wasm-target
+.PHONY: demo build binary install dist test lint test-all bench evaluate fuzz wasm-target
 
 ## Totals a CSV of sales by region into a Markdown report.
 demo: binary
@@ -49,6 +49,7 @@ dist: binary
 ## Needs Rust alone.
 test: lint
 	cargo test --locked --workspace --no-fail-fast
+	$(GUEST_CARGO) test --locked --release -p planhost-sdk -p planhost-sdk-macros --manifest-path plugins/Cargo.toml
 
 lint: wasm-target
 	for workspace in . $(GUEST_WORKSPACES) tests/.fuzz tests/.peers/extism; do \
@@ -63,19 +64,30 @@ lint: wasm-target
 	done
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
-test-all: test $(TARGET)/venv/installed plugins/sdk-js/node_modules
+test-all: test $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	npm run --prefix plugins/sdk-js lint
 	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
 
-$(TARGET)/venv/installed: plugins/sdk-python/requirements.txt
+$(TARGET)/venv/installed: plugins/sdk-python/requirements.txt tests/e2e/mcp/requirements.txt
 	python3 -m venv $(TARGET)/venv
 	$(TARGET)/venv/bin/pip install --quiet $(addprefix -r ,$^)
 	touch $@
 
-plugins/sdk-js/node_modules: plugins/sdk-js/package-lock.json
-	npm ci --prefix plugins/sdk-js
+%/node_modules: %/package-lock.json
+	npm ci --prefix $*
 	touch $@
+
+## Plans ten small goals against a real OpenAI-compatible server.
+BASE_URL ?= http://127.0.0.1:8089/v1
+evaluate:
+	cargo run --locked -p planhost-planner --example evaluate -- $(BASE_URL) $(MODEL)
+
+## Ten minutes of parsing and checking random text. Needs `cargo install cargo-fuzz`.
+fuzz:
+	mkdir -p tests/.fuzz/corpus/check
+	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz check tests/.fuzz/corpus/check host/plan/tests/golden \
+		-- -dict=tests/.fuzz/plan.dict -max_total_time=600
 
 ## planhost beside bare wasmtime, Extism and LangGraph. ONLY="steps journal" picks groups.
 bench: $(TARGET)/peers/langgraph/installed $(TARGET)/peers/unused/unused.wasm

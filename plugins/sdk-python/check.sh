@@ -1,9 +1,10 @@
 #!/bin/sh
-# Lints and type-checks all Python of the kit and its examples, and runs the tests that need no component.
+# Lints and type-checks the kit, its examples and the host's test scripts, and runs the tests that need no component.
 # The tools of requirements.txt must be on PATH.
 set -eu
 cd "$(dirname "$0")"
 example=../../examples/polyglot/stats/src
+scripts="../../tests/e2e/mcp/official_client.py ../../tests/.peers/langgraph_peer.py"
 scratch=../../target/sdk-python
 
 rm -rf "$scratch/bindings"
@@ -11,8 +12,9 @@ componentize-py --quiet --wit-path ../../wit --wit-path wit --world planhost:pyt
 export MYPYPATH="$scratch/bindings" PYTHONPATH=".:$scratch/bindings" PYTHONDONTWRITEBYTECODE=1
 export MYPY_CACHE_DIR="$scratch/mypy" RUFF_NO_CACHE=true
 
-ruff format --config pyproject.toml --check . "$example"
+ruff format --config pyproject.toml --check . "$example" $scripts
 ruff check --config pyproject.toml . "$example"
+ruff check --config pyproject.toml --ignore ANN $scripts
 mypy planhost template tests/probe.py
 mypy "$example"
 pytest --quiet -p no:cacheprovider tests

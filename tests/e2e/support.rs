@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -14,6 +15,16 @@ pub fn checkout(path: &str) -> PathBuf {
 /// One compile cache for all tests.
 pub fn cache_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("planhost-cache")
+}
+
+/// Waits for what another process is about to do. The deadline only keeps a broken test from hanging.
+#[track_caller]
+pub fn eventually(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 /// A user's folder outside the checkout, with a journal of its own beside it.
@@ -57,6 +68,23 @@ impl Desk {
             }
         }
         command.env("PLANHOST_CACHE_DIR", cache_dir()).env("PLANHOST_STATE_DIR", self.state_dir());
+        command
+    }
+
+    /// Another program at the desk, which finds the binary on its `PATH`.
+    pub fn program(&self, program: &str) -> Command {
+        let planhost = self.command(&[]);
+        let mut command = Command::new(program);
+        for (name, value) in planhost.get_envs() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        let binary_dir = Path::new(planhost.get_program()).parent().unwrap().to_owned();
+        let inherited = std::env::var_os("PATH").unwrap();
+        let dirs = [binary_dir].into_iter().chain(std::env::split_paths(&inherited));
+        command.env("PATH", std::env::join_paths(dirs).unwrap()).current_dir(self.path(""));
         command
     }
 

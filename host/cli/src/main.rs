@@ -10,6 +10,7 @@ mod inputs;
 mod interrupt;
 mod journal;
 mod logging;
+mod mcp;
 mod options;
 mod planner;
 mod render;
@@ -50,6 +51,8 @@ enum Command {
     Journal(journal::Command),
     #[command(flatten)]
     Author(author::Command),
+    /// Serve plans to an MCP client, on standard input and output
+    Serve(mcp::serve::Args),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
@@ -81,6 +84,7 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Plan(args) => planner::run(args, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Author(command) => author::run(command, shared).await,
+        Command::Serve(args) => mcp::serve::run(args, shared).await,
         Command::Completions(args) => commands::completions::run(args),
     }
 }

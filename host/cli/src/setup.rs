@@ -6,6 +6,7 @@ use planhost::{Host, HostBuilder, Plugin};
 
 use crate::config::Config;
 use crate::confirm::Operator;
+use crate::mcp::client::Servers;
 use crate::options::Shared;
 use crate::{journal, planner, render};
 
@@ -25,6 +26,7 @@ pub struct Setup {
 /// A host, with the processes that it depends on.
 pub struct Session {
     pub host: Host,
+    servers: Servers,
 }
 
 impl Setup {
@@ -37,14 +39,25 @@ impl Setup {
         Ok(Self { config: config.unwrap_or_default(), shared: shared.clone() })
     }
 
-    /// Loads the plugins, compiling those that the cache lacks.
+    /// Starts the MCP servers and loads the plugins, compiling those that the cache lacks.
     pub async fn open(&self, journaled: Journaled) -> anyhow::Result<Session> {
+        let servers = Servers::default();
+        match self.host(journaled, &servers).await {
+            Ok(host) => Ok(Session { host, servers }),
+            Err(error) => {
+                servers.close().await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn host(&self, journaled: Journaled, servers: &Servers) -> anyhow::Result<Host> {
         let journaled = if self.shared.no_journal { Journaled::No } else { journaled };
         let builder = self.apply_flags(self.config.apply(Host::builder())?);
         let builder = journal::attach(builder, journaled)?;
-        let builder =
-            planner::action(&self.config.planner).into_iter().fold(builder, HostBuilder::action);
-        Ok(Session { host: builder.build().await? })
+        let mut actions = servers.start(&self.config.mcp, self.config.dir()).await?;
+        actions.extend(planner::action(&self.config.planner));
+        Ok(actions.into_iter().fold(builder, HostBuilder::action).build().await?)
     }
 
     fn apply_flags(&self, builder: HostBuilder) -> HostBuilder {
@@ -68,9 +81,10 @@ impl Setup {
 }
 
 impl Session {
-    /// Cancels what still runs, and waits for its cleanup.
+    /// Cancels what still runs, waits for its cleanup, and ends the MCP servers.
     pub async fn close(self) {
         self.host.shutdown().await;
+        self.servers.close().await;
     }
 }
 

@@ -175,7 +175,7 @@ impl View {
         for bound in reached {
             match &bound.target {
                 Target::Leaf { plugin: Some((granted, _)), .. } => {
-                    drop(plugins.insert(granted.component().name()))
+                    plugins.insert(granted.component().name());
                 }
                 Target::Leaf { plugin: None, .. } => natives.push(bound.def.clone()),
                 Target::Task(task) => tasks.push((bound.def.name.clone(), task.source().clone())),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{install, planhost, with_planhost_on_path};
+use super::{install, planhost};
 use crate::support::{Desk, Finished, checkout};
 
 /// The contents of the fenced blocks that are marked `info`.
@@ -39,10 +39,7 @@ fn desk_with_examples(names: &[&str]) -> Desk {
 fn as_the_readme_says(desk: &Desk, name: &str) -> Finished {
     let readme = std::fs::read_to_string(checkout("examples/README.md")).unwrap();
     let (_, section) = readme.split_once(&format!("## `{name}`")).unwrap();
-    let output = with_planhost_on_path(desk, "sh")
-        .args(["-ec", &blocks(section, "sh")[0]])
-        .output()
-        .unwrap();
+    let output = desk.program("sh").args(["-ec", &blocks(section, "sh")[0]]).output().unwrap();
     Finished::from(output).exits(0)
 }
 

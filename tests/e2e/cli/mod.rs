@@ -50,25 +50,6 @@ fn fed(desk: &Desk, line: &str, input: &str) -> Finished {
     child.wait_with_output().unwrap().into()
 }
 
-/// Another program at the desk, which finds the binary on its `PATH`.
-fn with_planhost_on_path(desk: &Desk, program: &str) -> Command {
-    let planhost = desk.command(&[]);
-    let mut command = Command::new(program);
-    for (name, value) in planhost.get_envs() {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    let binary_dir = std::path::Path::new(planhost.get_program()).parent().unwrap().to_owned();
-    let inherited = std::env::var_os("PATH").unwrap();
-    let path =
-        std::env::join_paths([binary_dir].into_iter().chain(std::env::split_paths(&inherited)))
-            .unwrap();
-    command.env("PATH", path).current_dir(desk.path(""));
-    command
-}
-
 /// Copies a compiled example plugin or test guest to `path` at the desk.
 fn install(desk: &Desk, guest: &str, path: &str) {
     desk.write(path, std::fs::read(planhost_test_support::guest(guest)).unwrap());

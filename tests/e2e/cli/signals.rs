@@ -1,13 +1,12 @@
 //! Ctrl-C and SIGTERM.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::{command, desk_with, entries, make_dir};
-use crate::support::{Desk, Finished};
+use crate::support::{Desk, Finished, eventually};
 
 /// A run that holds a temporary directory and sleeps, once it has got that far.
 fn sleeper(finally: Value) -> (Desk, Child) {
@@ -25,14 +24,8 @@ fn sleeper(finally: Value) -> (Desk, Child) {
 }
 
 fn wait_for(desk: &Desk, file: &str, child: &mut Child) {
-    let deadline = Instant::now() + Duration::from_secs(300);
-    while !desk.path(file).exists() {
-        assert!(
-            child.try_wait().unwrap().is_none() && Instant::now() < deadline,
-            "`{file}` never came"
-        );
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    eventually(|| desk.path(file).exists() || child.try_wait().unwrap().is_some());
+    assert!(desk.path(file).exists(), "`{file}` never came");
 }
 
 fn end_with(signal: Signal, child: Child) -> Finished {

@@ -5,13 +5,13 @@ use std::process::Stdio;
 
 use serde_json::json;
 
+use super::desk_with;
 use super::output::HOSTILE;
-use super::{desk_with, with_planhost_on_path};
 use crate::support::{Desk, Finished};
 
 /// All that reaches the screen is in `stdout`.
 fn on_a_terminal(desk: &Desk, shell_line: &str, typed: &str) -> Finished {
-    let mut script = with_planhost_on_path(desk, "script");
+    let mut script = desk.program("script");
     script.args(["-qec", &format!("stty cols 100 rows 30; {shell_line}"), "/dev/null"]);
     script.env("TERM", "xterm").env("SHELL", "/bin/sh").env_remove("NO_COLOR");
     let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

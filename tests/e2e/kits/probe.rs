@@ -95,5 +95,7 @@ fn reads_paths_as_a_shell_does(desk: &Desk) {
 fn returns_large_text_on_the_default_fuel(desk: &Desk) {
     let text = "é".repeat(5_000_000);
     desk.write("large.txt", &text);
-    assert!(call(desk, &["probe.echo", "text=@large.txt"]).exits(0).json()["outputs"]["text"] == text);
+    assert!(
+        call(desk, &["probe.echo", "text=@large.txt"]).exits(0).json()["outputs"]["text"] == text
+    );
 }

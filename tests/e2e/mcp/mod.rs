@@ -1,1 +1,6 @@
-//! x
+//! MCP both ways: `planhost serve`, and other servers' tools as actions.
+
+mod calling;
+mod client;
+mod peers;
+mod serving;

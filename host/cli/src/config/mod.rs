@@ -12,6 +12,7 @@ use planhost::{HostBuilder, Limits, Plugin};
 use serde::Deserialize;
 
 use self::plugin::PluginTable;
+use crate::mcp::client::ServerTable;
 use crate::{files, planner};
 
 /// What the config file says; without one, nothing.
@@ -22,6 +23,7 @@ pub struct Config {
     tasks: BTreeMap<String, TaskFile>,
     limits: Limits,
     pub planner: planner::Config,
+    pub mcp: BTreeMap<String, ServerTable>,
     /// Absolute.
     #[serde(skip)]
     file: Option<PathBuf>,
@@ -96,7 +98,7 @@ impl Config {
 }
 
 /// A path of the config file: absolute, under `~/`, or relative to `dir`.
-fn resolve(dir: &Path, path: &str) -> anyhow::Result<PathBuf> {
+pub fn resolve(dir: &Path, path: &str) -> anyhow::Result<PathBuf> {
     ensure!(!path.is_empty(), "a path is empty; write \".\" for the config file's directory");
     let (start, rest) = match Path::new(path).strip_prefix("~") {
         Ok(rest) => {
