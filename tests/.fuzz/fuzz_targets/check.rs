@@ -1,12 +1,5 @@
 //! No bytes make parsing, checking or rendering panic, and an accepted plan only looks back.
-//!
-//! From the repository's root, with the golden plans as seeds:
-//!
-//! ```sh
-//! mkdir -p tests/.fuzz/corpus && cp host/plan/tests/golden/*.txt tests/.fuzz/corpus
-//! cargo fuzz run --fuzz-dir tests/.fuzz --sanitizer none check tests/.fuzz/corpus -- \
-//!     -dict=tests/.fuzz/plan.dict -max_total_time=600
-//! ```
+//! `make fuzz` runs it, with the golden plans as seeds.
 #![no_main]
 
 use std::sync::LazyLock;

@@ -149,7 +149,7 @@ fn canned_replies_requests_and_an_undo() {
             ("status = 204", "status = 500", "} }, error = \"http-status\" }"),
             (
                 "status = 201\nbody = { id = 7 }",
-                "error = \"reset\"",
+                "error = \"reset\"\n[[http]]\nrequest = \"DELETE https://tracker.example/pending\"",
                 "+error = \"connection-failed\"",
             ),
             (
@@ -192,7 +192,7 @@ fn replies_to_one_request_come_in_order_and_the_last_repeats() {
     let case = r#"
 plan.steps = [
   { id = "a", action = "http.get", args.url = "https://a.example/", retry = { attempts = 2, initial_ms = 1 } },
-  { id = "b", action = "http.get", args.url = "https://a.example/" },
+  { id = "b", action = "http.get", args.url = "https://a.example/", after = ["a"] },
 ]
 http = [{ request = "GET https://a.example", status = 503 }, { request = "GET https://a.example", body = "up", headers.etag = "7" }]
 expect.outputs = { body = "up", headers = { "$match" = '"etag":"7"' } }

@@ -108,7 +108,7 @@ fn a_fault_is_named_with_its_place() {
         ("[plugins.fs]\nread = 'docs'", "host.toml:2:8: invalid type: string, expected a list"),
         ("[plugins.fs]\nread = ['']", "[plugins.fs]: a path is empty"),
         ("[plugins.fs]\nread = ['absent']", "absent"),
-        ("[plugins.fs]\nlimits = { calls = 1 }", "`calls` is not a limit per call"),
+        ("[plugins.fs]\nlimits = { calls = 1 }", "`fs` can have only limits per call"),
         ("[plugins.fs]\nsettings = { a = [] }", "a setting is text"),
         ("[plugins.fs]\npath = 'p.wasm'", "`fs` is the name of a standard plugin"),
         ("[plugins.slug]", "[plugins.slug]: it needs a `path`"),

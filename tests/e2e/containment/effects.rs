@@ -85,7 +85,7 @@ async fn a_grant_that_is_not_asked_for_is_not_given() {
     desk.write("a.txt", "a");
     // The same guest, asking for kinds that the host does not know.
     let mut bytes = std::fs::read(guest("misbehaving")).unwrap();
-    let (asked, unknown) = (b"write-dirhttpenv", b"wrong-dirgoldink");
+    let (asked, unknown) = (b"write-dir http env", b"wrong-dir gold ink");
     let at = bytes.windows(asked.len()).position(|window| window == asked).unwrap();
     bytes[at..at + asked.len()].copy_from_slice(unknown);
     let host = builder(&desk)

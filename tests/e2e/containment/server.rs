@@ -23,6 +23,7 @@ impl Server {
     pub fn start_tls() -> (Self, String) {
         let own = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
         let key = PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
+        #[allow(deprecated, reason = "ring is the workspace's one provider")]
         let config = ServerConfig::builder().with_no_client_auth();
         let config = config.with_single_cert(vec![own.cert.der().clone()], key.into()).unwrap();
         (Self::listen(Some(Arc::new(config))), own.cert.pem())

@@ -95,11 +95,12 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
         state.open.insert(header("idempotency-key").unwrap().to_owned(), id);
         answer = format!(r#"{{"id": {id}}}"#);
         format!("create {id}")
-    } else if let Some(name) = path.strip_prefix("/tickets/") {
-        let escaped = |key: &str| key.replace('/', "%2F").replace('[', "%5B").replace(']', "%5D");
-        state
-            .open
-            .retain(|key, id| name != id.to_string() && name != format!("by-key/{}", escaped(key)));
+    } else if head.starts_with("DELETE ") {
+        let asker = header("idempotency-key").unwrap();
+        state.open.retain(|key, id| match path {
+            "/pending" => key != asker,
+            _ => path != format!("/tickets/{id}"),
+        });
         "withdraw".to_owned()
     } else {
         path.to_owned()

@@ -89,7 +89,8 @@ struct Decision<'a> {
 
 impl OnDecided for Decision<'_> {
     async fn decided(&mut self, mut outcome: Outcome) {
-        if let (Status::Cancelled, Some(limit)) =
+        // A fallback for the last step does not get a run past its limits.
+        if let (Status::Cancelled | Status::Succeeded, Some(limit)) =
             (outcome.status, self.run.steps_budget.exhausted.get())
         {
             let step = outcome.error.and_then(|cancelled| cancelled.step);

@@ -59,7 +59,8 @@ impl Guest for Misbehaving {
                 scripted("write", Effect::Write),
                 repeatable,
             ],
-            capabilities: ["read-dir", "write-dir", "http", "env"].map(everything).into(),
+            // One text, which a test can find and change in the compiled guest.
+            capabilities: "read-dir write-dir http env".split(' ').map(everything).collect(),
             annotations: Vec::new(),
         }
     }
