@@ -142,3 +142,26 @@ pub fn called_actions(source: &Source) -> Vec<String> {
 pub fn json_values(source: &Source) -> Vec<serde_json::Value> {
     crate::parse::values(source)
 }
+
+impl Program {
+    /// A reference as a plan would write it.
+    pub fn spell(&self, root: Root, path: &[Segment]) -> String {
+        let Self { steps, actions, inputs, .. } = self;
+        let start = match root {
+            Root::Input(input) => format!("$inputs.{}", inputs[input].port.name),
+            Root::Item => "$item".to_owned(),
+            Root::Index => "$index".to_owned(),
+            Root::Output { step, port } => {
+                format!("{}.{}", steps[step].id, actions[steps[step].action].outputs[port].name)
+            }
+            Root::Result(step) => steps[step].id.to_string(),
+            Root::Error(step) => format!("{}.$error", steps[step].id),
+            Root::Failed(step) => format!("{}.$failed", steps[step].id),
+        };
+        path.iter().fold(format!("ref:{start}"), |text, segment| match segment {
+            Segment::Field(name) => format!("{text}.{name}"),
+            Segment::Index(index) => format!("{text}[{index}]"),
+            Segment::CurrentIndex => text + "[$index]",
+        })
+    }
+}

@@ -118,7 +118,9 @@ impl<'a> Env<'a> {
                     })
                 });
                 (!flag.map_err(|failure| Obstacle::Fail(failure.into()))?).then(|| match expr {
-                    Expr::Ref(root, path) => format!("`{}` is false", self.spell(root, path)),
+                    Expr::Ref(root, path) => {
+                        format!("`{}` is false", self.program.spell(*root, path))
+                    }
                     _ => "its condition is false".to_owned(),
                 })
             }
@@ -217,7 +219,9 @@ impl<'a> Env<'a> {
 
     fn explain(&self, purpose: &str, why: &NoValue<'_>) -> Failure {
         let cause = match why {
-            NoValue::Missing(root, path) => format!("`{}` has no value", self.spell(root, path)),
+            NoValue::Missing(root, path) => {
+                format!("`{}` has no value", self.program.spell(**root, path))
+            }
             NoValue::NoAlternative => "nothing in `$first` has a value".to_owned(),
             NoValue::TooLarge => {
                 return Failure::over_limit(
@@ -227,27 +231,6 @@ impl<'a> Env<'a> {
             }
         };
         Failure::host(code::MISSING_VALUE, format_args!("{purpose}: {cause}"))
-    }
-
-    /// A reference as a plan would write it.
-    fn spell(&self, root: &Root, path: &[Segment]) -> String {
-        let Program { steps, actions, inputs, .. } = self.program;
-        let start = match *root {
-            Root::Input(input) => format!("$inputs.{}", inputs[input].port.name),
-            Root::Item => "$item".to_owned(),
-            Root::Index => "$index".to_owned(),
-            Root::Output { step, port } => {
-                format!("{}.{}", steps[step].id, actions[steps[step].action].outputs[port].name)
-            }
-            Root::Result(step) => steps[step].id.to_string(),
-            Root::Error(step) => format!("{}.$error", steps[step].id),
-            Root::Failed(step) => format!("{}.$failed", steps[step].id),
-        };
-        path.iter().fold(format!("ref:{start}"), |text, segment| match segment {
-            Segment::Field(name) => format!("{text}.{name}"),
-            Segment::Index(index) => format!("{text}[{index}]"),
-            Segment::CurrentIndex => text + "[$index]",
-        })
     }
 }
 

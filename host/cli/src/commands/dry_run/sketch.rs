@@ -48,23 +48,6 @@ impl Sketcher<'_> {
     }
 
     fn reference(&self, root: Root, path: &[Segment]) -> String {
-        let Program { steps, actions, inputs, .. } = self.program;
-        let root = match root {
-            Root::Input(input) => format!("$inputs.{}", inputs[input].port.name),
-            Root::Item => "$item".to_owned(),
-            Root::Index => "$index".to_owned(),
-            Root::Output { step, port } => {
-                format!("{}.{}", steps[step].id, actions[steps[step].action].outputs[port].name)
-            }
-            Root::Result(step) => steps[step].id.to_string(),
-            Root::Error(step) => format!("{}.$error", steps[step].id),
-            Root::Failed(step) => format!("{}.$failed", steps[step].id),
-        };
-        let path = path.iter().map(|segment| match segment {
-            Segment::Field(name) => format!(".{name}"),
-            Segment::Index(index) => format!("[{index}]"),
-            Segment::CurrentIndex => "[$index]".to_owned(),
-        });
-        format!("{{{{ref:{root}{}}}}}", path.collect::<String>())
+        format!("{{{{{}}}}}", self.program.spell(root, path))
     }
 }
