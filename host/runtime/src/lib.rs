@@ -23,6 +23,7 @@ mod schedule;
 mod scope;
 mod scope_builder;
 mod size;
+mod turn;
 mod view;
 
 pub use action::{Action, ActionHandle, Context, Task};

@@ -18,14 +18,9 @@ fn sleeper(finally: Value) -> (Desk, Child) {
     make_dir(&desk, "scratch");
     let mut run = command(&desk, "run plan.json --allow-write . --timeout-ms 600000 --json");
     let mut child = run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_for(&desk, "started", &mut child);
+    eventually(|| desk.path("started").exists() || child.try_wait().unwrap().is_some());
     assert_eq!(entries(&desk, "scratch"), 1);
     (desk, child)
-}
-
-fn wait_for(desk: &Desk, file: &str, child: &mut Child) {
-    eventually(|| desk.path(file).exists() || child.try_wait().unwrap().is_some());
-    assert!(desk.path(file).exists(), "`{file}` never came");
 }
 
 fn end_with(signal: Signal, child: Child) -> Finished {
@@ -46,12 +41,14 @@ fn the_first_signal_cancels_and_cleans_up() {
 
 #[test]
 fn a_second_signal_leaves_the_rest_to_recover() {
-    let (desk, mut child) = sleeper(json!([
-        {"id": "again", "action": "fs.write_text", "args": {"path": "cleaning", "text": ""}},
-        {"action": "core.sleep", "args": {"ms": 600_000}, "after": ["again"]},
-    ]));
+    let (desk, child) =
+        sleeper(json!([{"id": "linger", "action": "core.sleep", "args": {"ms": 600_000}}]));
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    wait_for(&desk, "cleaning", &mut child);
+    // Until the journal knows that the step has begun, `recover` would run it.
+    eventually(|| {
+        let calls = super::planhost(&desk, "show last --json").json()["calls"].take();
+        calls.as_array().unwrap().iter().any(|call| call["step"] == "linger")
+    });
     end_with(Signal::INT, child).says("planhost recover");
     assert_eq!(entries(&desk, "scratch"), 1);
     super::planhost(&desk, "recover");

@@ -6,6 +6,7 @@ mod cache;
 mod components;
 mod effects;
 mod files;
+mod freshness;
 mod limits;
 mod loading;
 mod network;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use planhost_plan::ActionList;
 use planhost_plan::ir::Program;
@@ -18,10 +19,7 @@ use crate::limits::mib;
 use crate::record::{CallInfo, Place};
 use crate::schedule::{Command, Ending, Finished, Scheduler, Settings, Unit};
 use crate::view::Bound;
-use crate::{Event, Failure, Outcome, StepReport};
-
-/// How long calls that never wait may keep a thread from other runs, in microseconds.
-const TIME_SLICE: u64 = 500;
+use crate::{Event, Failure, Outcome, StepReport, turn};
 
 /// Where a plan runs.
 pub(super) struct Frame {
@@ -122,7 +120,7 @@ struct Driver {
 
 impl Driver {
     async fn drive(&mut self, on_decided: &mut impl OnDecided) {
-        let mut slice_began = self.frame.run.micros();
+        let mut turn_began = self.frame.run.micros();
         loop {
             if self.cancellation.is_cancelled() {
                 self.scheduler.cancel();
@@ -164,9 +162,9 @@ impl Driver {
             };
             let now = finished.tally.span.map_or_else(|| self.frame.run.micros(), |(_, end)| end);
             self.scheduler.finish(unit, finished);
-            if now.saturating_sub(slice_began) > TIME_SLICE {
+            if turn::is_over(Duration::from_micros(now.saturating_sub(turn_began))) {
                 tokio::task::yield_now().await;
-                slice_began = self.frame.run.micros();
+                turn_began = self.frame.run.micros();
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::Failure;
 use crate::failure::code;
 
 /// How long lines that nobody waits for are gathered.
-const LINGER: Duration = Duration::from_millis(5);
+const LINGER: Duration = Duration::from_millis(25);
 
 type Job = Box<dyn FnOnce(&Database) + Send>;
 

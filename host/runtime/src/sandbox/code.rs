@@ -1,7 +1,7 @@
 //! A component's native code: compiled or taken from the cache, then linked.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{
@@ -18,6 +18,8 @@ pub(super) struct Code {
     pub engine: Arc<Engine>,
     pub pre: InstancePre<State>,
     pub exports: Exports,
+    /// The memory of an instance that is made ahead of its call; `None` if none can be.
+    pub spare_size: OnceLock<Option<u64>>,
 }
 
 pub(super) enum Exports {
@@ -117,7 +119,7 @@ impl Code {
             },
             None => Exports::Plain(plain::Exports::of(component)?),
         };
-        Ok(Self { engine: engine.clone(), pre, exports })
+        Ok(Self { engine: engine.clone(), pre, exports, spare_size: OnceLock::new() })
     }
 }
 

@@ -162,7 +162,7 @@ impl Component {
         self.code().await.map(drop)
     }
 
-    pub(super) async fn code(&self) -> Result<&Code, Error> {
+    pub(super) async fn code(&self) -> Result<&Arc<Code>, Error> {
         match self.binary.code.get() {
             Some(code) => Ok(code),
             // Boxed, so that every call's future need not have room for loading.

@@ -9,6 +9,7 @@ use wasmtime::{Config, Enabled, PoolingAllocationConfig, WasmFeatures};
 
 use super::instance::State;
 use super::limiter::{MAX_CORE_INSTANCES, MAX_TABLE_ELEMENTS};
+use super::spares::{self, Spares};
 use super::ticker::Ticker;
 
 /// All that a component may use. Left out, among others: threads, 64-bit memories, GC and exceptions.
@@ -32,6 +33,7 @@ pub(super) struct Engines {
 pub(super) struct Engine {
     pub linker: Linker<State>,
     pub ticker: Ticker,
+    pub spares: Arc<Spares>,
     /// Differs between engines that cannot run each other's code.
     pub fingerprint: u64,
 }
@@ -48,8 +50,10 @@ impl Engines {
     /// `None` where the pool's address space cannot be reserved.
     pub fn pooled(&self) -> Option<&Arc<Engine>> {
         let start = || {
-            let engine =
-                Engine::start(common_config().allocation_strategy(pool(self.slots)), self.slots);
+            let engine = Engine::start(
+                common_config().allocation_strategy(pool(self.slots.saturating_add(spares::SLOTS))),
+                self.slots,
+            );
             engine.inspect_err(|error| tracing::debug!("no instance pool: {error:#}")).ok()
         };
         self.pooled.get_or_init(start).as_ref()
@@ -77,7 +81,9 @@ impl Engine {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
         let linker = super::imports::linker(&engine)?;
-        Ok(Arc::new(Self { linker, ticker: Ticker::start(&engine)?, fingerprint: hasher.finish() }))
+        let spares = Arc::new(Spares::new());
+        let ticker = Ticker::start(&engine, spares.clone())?;
+        Ok(Arc::new(Self { linker, ticker, spares, fingerprint: hasher.finish() }))
     }
 
     pub fn wasmtime(&self) -> &wasmtime::Engine {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use wasmtime::component::ResourceTable;
+use wasmtime::component::{Instance, ResourceTable};
 use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::WasiCtx;
 
@@ -14,11 +14,9 @@ use super::code::Code;
 use super::http::Network;
 use super::limiter::Limiter;
 use super::permit::Permit;
+use super::ticker::TICK;
 use super::verdict;
-use crate::Failure;
-
-/// A guest yields after this much fuel, which is some 50 to 100 µs of computing.
-const FUEL_PER_TURN: u64 = 200_000;
+use crate::{Failure, turn};
 
 /// How long a call's end waits for writes that the operating system has begun. Only a hung disk takes it.
 const SETTLING_TIME: Duration = Duration::from_secs(10);
@@ -31,8 +29,18 @@ pub(super) struct State {
     /// These two are made when the guest first touches them.
     pub wasi: Option<Box<WasiCtx>>,
     pub network: Option<Box<Network>>,
+    pub prepared: Option<Prepared>,
     /// Each is alive for as long as a change to a file may be under way.
     unsettled: Vec<Weak<dyn Send + Sync>>,
+    /// `None` until the call meets its first tick.
+    ticks_this_turn: Option<u32>,
+}
+
+/// An instance that was made ahead of its call, and the fuel that the call owes for that.
+#[derive(Clone, Copy)]
+pub(super) struct Prepared {
+    pub instance: Instance,
+    pub fuel: u64,
 }
 
 impl State {
@@ -42,45 +50,74 @@ impl State {
         let work = Arc::downgrade(work);
         self.unsettled.push(work);
     }
+
+    /// Whether its call was short, and left nothing outside the instance's own memory.
+    pub fn was_light(&self) -> bool {
+        self.ticks_this_turn.is_none() && self.table.is_empty() && self.network.is_none()
+    }
+
+    /// Only a guest that yields can be stopped by its time limit or a cancel.
+    fn on_tick(&mut self) -> UpdateDeadline {
+        let ticks = self.ticks_this_turn.get_or_insert(0);
+        *ticks += 1;
+        if !turn::is_over(TICK * *ticks) {
+            return UpdateDeadline::Continue(1);
+        }
+        *ticks = 0;
+        // Unlike wasmtime's own yield, tokio's lets timers and I/O in.
+        UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
+    }
 }
 
 /// What the guest returned, unless the call was cut short.
 pub(super) type Outcome<T> = wasmtime::Result<Result<T, Failure>>;
 
-/// A store for one call, in which nothing has run yet.
-pub(super) fn store(code: &Code, permit: &Arc<Permit>, max_transfer: u64) -> Store<State> {
-    let handles = usize::try_from(permit.quotas.handles).unwrap_or(usize::MAX);
-    let mut table = ResourceTable::new();
-    table.set_max_capacity(handles);
-    let limiter = Limiter::new(permit.quotas.memory_mb);
+/// Two ticks, so that a short call never meets one.
+const FIRST_DEADLINE: u64 = 2;
+
+/// A store without an instance.
+pub(super) fn blank(code: &Code, permit: &Arc<Permit>) -> Store<State> {
     let state = State {
         permit: permit.clone(),
-        table,
-        limiter,
+        table: ResourceTable::new(),
+        limiter: Limiter::new(permit.quotas.memory_mb),
         wasi: None,
         network: None,
+        prepared: None,
         unsettled: Vec::new(),
+        ticks_this_turn: None,
     };
-
     let mut store = Store::new(code.engine.wasmtime(), state);
     store.limiter(|state| &mut state.limiter);
-    store.set_hostcall_fuel(usize::try_from(max_transfer).unwrap_or(usize::MAX));
-    store.set_max_component_handles(store.max_component_handles().max(handles.saturating_mul(2)));
-    // Two ticks, so that a short call never meets one. Unlike fuel's yield, tokio's lets timers and I/O in.
-    store.set_epoch_deadline(2);
-    store.epoch_deadline_callback(|_| {
-        Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
-    });
+    store.set_epoch_deadline(FIRST_DEADLINE);
+    store.epoch_deadline_callback(|mut store| Ok(store.data_mut().on_tick()));
     store
 }
 
-pub(super) async fn start(
-    code: &Code,
-    store: &mut Store<State>,
-) -> wasmtime::Result<wasmtime::component::Instance> {
-    store.fuel_async_yield_interval(Some(FUEL_PER_TURN))?;
-    store.set_fuel(store.data().permit.quotas.fuel)?;
-    code.pre.instantiate_async(store).await
+/// A store for one call, which no other call has used.
+pub(super) fn store(code: &Arc<Code>, permit: &Arc<Permit>, max_transfer: u64) -> Store<State> {
+    let spare = code.engine.spares.take(code, &permit.quotas);
+    let mut store = spare.unwrap_or_else(|| blank(code, permit));
+    let handles = usize::try_from(permit.quotas.handles).unwrap_or(usize::MAX);
+    let state = store.data_mut();
+    state.permit = permit.clone();
+    state.table.set_max_capacity(handles);
+    state.limiter.set_limit(permit.quotas.memory_mb);
+    store.set_hostcall_fuel(usize::try_from(max_transfer).unwrap_or(usize::MAX));
+    store.set_max_component_handles(store.max_component_handles().max(handles.saturating_mul(2)));
+    store.set_epoch_deadline(FIRST_DEADLINE);
+    store
+}
+
+pub(super) async fn start(code: &Code, store: &mut Store<State>) -> wasmtime::Result<Instance> {
+    let State { permit, prepared, .. } = store.data();
+    let (fuel, prepared) = (permit.quotas.fuel, *prepared);
+    store.set_fuel(fuel.saturating_sub(prepared.map_or(0, |spent| spent.fuel)))?;
+    match prepared {
+        Some(prepared) => Ok(prepared.instance),
+        // Boxed, so that every call's future need not have room for it.
+        None => Box::pin(code.pre.instantiate_async(store)).await,
+    }
 }
 
 /// Drives a guest until it is done, its time is up or its run is cancelled.
@@ -124,13 +161,19 @@ async fn interruption(permit: &Permit, deadline: Instant) -> Failure {
 
 /// Destroys the instance. Returns what the call came to, and the fuel that it burnt.
 pub(super) async fn finish<T>(
+    code: &Arc<Code>,
     mut store: Store<State>,
     permit: &Permit,
     outcome: Outcome<T>,
 ) -> (Result<T, Failure>, u64) {
     let fuel = permit.quotas.fuel.saturating_sub(store.get_fuel().unwrap_or_default());
     let unsettled = std::mem::take(&mut store.data_mut().unsettled);
-    drop(store);
+    if outcome.is_ok() {
+        let _ticker_awake = code.engine.ticker.enter();
+        code.engine.spares.replace(code, store);
+    } else {
+        drop(store);
+    }
     if unsettled.iter().any(|work| work.strong_count() > 0) {
         Box::pin(settle(unsettled)).await;
     }

@@ -35,7 +35,7 @@ fn max_transfer(quotas: &Quotas) -> u64 {
 }
 
 pub(super) async fn describe(
-    code: &Code,
+    code: &Arc<Code>,
     export: &ComponentExportIndex,
     quotas: Quotas,
 ) -> Result<wit::Manifest, Failure> {
@@ -48,7 +48,7 @@ pub(super) async fn describe(
         Ok(Ok(manifest))
     };
     let outcome = instance::watch(code, &permit, guest).await;
-    instance::finish(store, &permit, outcome).await.0
+    instance::finish(code, store, &permit, outcome).await.0
 }
 
 impl Granted {
@@ -80,10 +80,10 @@ impl Granted {
             Ok(result.map_err(Failure::from))
         };
         let outcome = instance::watch(code, &permit, guest).await;
-        instance::finish(store, &permit, outcome).await.0
+        instance::finish(code, store, &permit, outcome).await.0
     }
 
-    async fn code(&self) -> Result<&Code, Failure> {
+    async fn code(&self) -> Result<&Arc<Code>, Failure> {
         self.component().code().await.map_err(|error| Failure::host(code::LOAD_FAILED, error))
     }
 }
@@ -129,7 +129,7 @@ impl PluginAction {
             Ok(result.map_err(Failure::from))
         };
         let outcome = instance::watch(code, &permit, guest).await;
-        let (result, fuel) = instance::finish(store, &permit, outcome).await;
+        let (result, fuel) = instance::finish(code, store, &permit, outcome).await;
         drop(inputs);
         let result = match result {
             Ok(outputs) => values::lift(&self.def, outputs, &quotas).await,

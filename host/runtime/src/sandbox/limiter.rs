@@ -31,6 +31,14 @@ impl Limiter {
         Ok(())
     }
 
+    pub fn set_limit(&mut self, memory_mb: u64) {
+        self.memory_mb = memory_mb;
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
     pub fn give_back(&mut self, bytes: usize) {
         self.used = self.used.saturating_sub(bytes as u64);
     }

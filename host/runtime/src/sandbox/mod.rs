@@ -21,6 +21,7 @@ mod permit;
 mod plain;
 mod plugin;
 mod source;
+mod spares;
 mod ticker;
 mod values;
 mod verdict;

@@ -1,14 +1,16 @@
 //! Advances an engine's epoch while guests run, and sleeps while none does.
 //!
-//! Fuel makes a computing guest yield, but hardly one that loops on host calls: epochs catch that.
+//! Ticks make a guest yield. Fuel would not do: a loop on slow host calls hardly burns any.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const TICK: Duration = Duration::from_millis(1);
+use super::spares::Spares;
+
+pub(super) const TICK: Duration = Duration::from_millis(1);
 
 /// Ticks go on this long after the last guest, so that a series of calls wakes the thread once.
 const LINGER_TICKS: u32 = 50;
@@ -29,12 +31,13 @@ struct Shared {
 pub(super) struct Running<'a>(&'a Shared);
 
 impl Ticker {
-    pub fn start(engine: &wasmtime::Engine) -> std::io::Result<Self> {
+    /// Between ticks, its thread works for `spares`.
+    pub fn start(engine: &wasmtime::Engine, spares: Arc<Spares>) -> std::io::Result<Self> {
         let shared = Arc::<Shared>::default();
         let (ours, engine) = (shared.clone(), engine.weak());
         let thread = thread::Builder::new()
             .name("planhost-epoch".into())
-            .spawn(move || ours.tick(&engine))?;
+            .spawn(move || ours.tick(&engine, &spares))?;
         Ok(Self { shared, thread: thread.thread().clone() })
     }
 
@@ -48,13 +51,16 @@ impl Ticker {
 }
 
 impl Shared {
-    fn tick(&self, engine: &wasmtime::EngineWeak) {
+    fn tick(&self, engine: &wasmtime::EngineWeak, spares: &Spares) {
         let mut idle = 0;
         while !self.stopped.load(SeqCst) {
-            thread::sleep(TICK);
+            let next = Instant::now() + TICK;
+            while Instant::now() < next && spares.work() {}
+            thread::sleep(next.saturating_duration_since(Instant::now()));
             if let Some(engine) = engine.upgrade() {
                 engine.increment_epoch();
             }
+            spares.tick();
             idle = if self.running.load(SeqCst) == 0 { idle + 1 } else { 0 };
             if idle == LINGER_TICKS {
                 // In this order, either a guest that enters sees `asleep`, or this thread sees the guest.

@@ -1,6 +1,7 @@
 //! The script language. A line is a command, a space and an argument; `try` before it ignores its failure.
 
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use crate::planhost::plugin::host::{self, Level, Trigger};
@@ -16,6 +17,9 @@ pub fn run(script: &str, outputs: &mut Values) -> Result<(), Failure> {
     }
     Ok(())
 }
+
+/// Stays 0 for as long as each call gets a fresh instance.
+static CALLS: AtomicU32 = AtomicU32::new(0);
 
 pub fn split(line: &str) -> (&str, &str) {
     line.split_once(' ').unwrap_or((line, ""))
@@ -38,6 +42,7 @@ fn command(line: &str, outputs: &mut Values) -> Result<Option<String>, Failure> 
         "say" => return Ok(Some(argument.into())),
         "setting" => return Ok(host::setting(argument)),
         "call-key" => return Ok(Some(host::call_key())),
+        "count-calls" => return Ok(Some(CALLS.fetch_add(1, Ordering::Relaxed).to_string())),
         "env" => {
             return Ok(Some(
                 std::env::vars().map(|(name, value)| format!("{name}={value};")).collect(),

@@ -130,7 +130,7 @@ impl Exports {
 
     pub async fn call(
         &self,
-        code: &Code,
+        code: &Arc<Code>,
         permit: &Arc<Permit>,
         action: &str,
         inputs: Slots,
@@ -156,7 +156,7 @@ impl Exports {
             Ok(values::outputs(function.ty.results().next().zip(results.pop()), &permit.quotas))
         };
         let outcome = instance::watch(code, permit, guest).await;
-        let (result, fuel) = instance::finish(store, permit, outcome).await;
+        let (result, fuel) = instance::finish(code, store, permit, outcome).await;
         Attempt { result, fuel }
     }
 }
