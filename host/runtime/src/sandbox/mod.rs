@@ -35,8 +35,10 @@ use tokio::sync::Semaphore;
 use self::cache::Cache;
 pub(crate) use self::component::Component;
 use self::engine::Engines;
+#[cfg(feature = "journal")]
+pub(crate) use self::grants::StoredGrants;
 pub use self::grants::{CapabilityInfo, Grants, PluginInfo};
-pub(crate) use self::grants::{Granted, Site, StoredGrants};
+pub(crate) use self::grants::{Granted, Site};
 pub use self::http::HttpStub;
 pub use self::plugin::Plugin;
 

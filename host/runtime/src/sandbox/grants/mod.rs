@@ -13,8 +13,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::access::Access;
+#[cfg(feature = "journal")]
+pub(crate) use self::granted::StoredGrants;
 pub use self::granted::{CapabilityInfo, PluginInfo};
-pub(crate) use self::granted::{Granted, Site, StoredGrants};
+pub(crate) use self::granted::{Granted, Site};
 pub(super) use self::mount::Mount;
 pub(super) use self::origin::{Origin, Reach};
 
