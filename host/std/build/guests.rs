@@ -1,9 +1,9 @@
 //! Builds a workspace of guests for `wasm32-wasip2` from inside a build script.
 
-use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs, io};
 
 const TARGET: &str = "wasm32-wasip2";
 
@@ -38,13 +38,22 @@ pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn E
         return Err(format!("the guests in {} did not build", workspace.display()).into());
     }
 
-    println!("cargo::rerun-if-changed={}", workspace.display());
-    println!(
-        "cargo::rerun-if-changed={}",
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../wit").display()
-    );
+    watch_sources(workspace)?;
     let built = target_dir.join(TARGET).join("release");
     Ok(names.iter().map(|name| built.join(format!("plugin_{name}.wasm"))).collect())
+}
+
+/// Leaves out the other languages' kits: installing their tools must not rebuild the host.
+fn watch_sources(workspace: &Path) -> io::Result<()> {
+    let wit = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../wit");
+    println!("cargo::rerun-if-changed={}", wit.display());
+    for entry in fs::read_dir(workspace)? {
+        let path = entry?.path();
+        if path.is_file() || path.join("Cargo.toml").is_file() {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
+    }
+    Ok(())
 }
 
 fn require_target() -> Result<(), Box<dyn Error>> {

@@ -68,7 +68,7 @@ async fn reports_progress(desk: &Desk) {
 fn reads_paths_as_a_shell_does(desk: &Desk) {
     let large: Vec<u8> = (0..3_000_000_u32).map(|index| (index % 251) as u8).collect();
     desk.write("in/large.bin", &large)
-        .write("out/copy.bin", [0; 4_000_000])
+        .write("out/copy.bin", vec![0; 4_000_000])
         .write("secret.txt", "secret");
     let copy = |from: &str| {
         let from = format!("from={from}");
