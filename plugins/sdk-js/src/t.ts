@@ -5,7 +5,9 @@ import { decodeFields, type Fields, type Keywords, type Shape, Type } from "./ty
 type Notes = [description?: string, keywords?: Keywords];
 
 function make<T>(schema: Keywords, [description, keywords]: Notes, decode: (value: never) => T): Type<T, "required"> {
-  return new Type({ ...schema, description, ...keywords }, decode as (value: unknown) => T, "required");
+  // An empty description only holds the place before the keywords.
+  const described = description ? { ...schema, description } : schema;
+  return new Type({ ...described, ...keywords }, decode as (value: unknown) => T, "required");
 }
 
 function mapValues<A, B>(object: Readonly<Record<string, A>>, map: (value: A) => B): Record<string, B> {
