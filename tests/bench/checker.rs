@@ -19,7 +19,7 @@ pub fn all(rig: &Rig) {
     for (kind, plan) in kinds {
         let (small, large, is_valid) = (plan(10_000).into(), plan(100_000).into(), kind == "valid");
         let [mut small, large] =
-            interleave(9, [&mut || time(&small, is_valid), &mut || time(&large, is_valid)]);
+            interleave(21, [&mut || time(&small, is_valid), &mut || time(&large, is_valid)]);
         let growth = large.over(&small);
         small.0.iter_mut().for_each(|micros| *micros /= 10_000.0);
         small.show(

@@ -1,19 +1,25 @@
 //! Which step an id or a number means.
 
-use std::collections::hash_map::Entry;
+use std::cell::Cell;
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 
 use super::json::{Json, Kind};
 use crate::diagnostic::{Code, Log};
 use crate::plan::{Name, StepName, Target};
 
+type Targets<K> = IndexMap<K, Target, RandomState>;
+
 #[derive(Default)]
 pub(crate) struct StepIds<'a> {
-    ids: HashMap<&'a str, Target>,
+    ids: Targets<&'a str>,
+    /// The place in `ids` of the one that was found last.
+    last_found: Cell<usize>,
     /// The steps' own numbers.
-    numbers: HashMap<u64, Target>,
+    numbers: Targets<u64>,
     /// For each entry of the plan, its step, unless it is a `conditional`, and whether the position is its id.
     positions: Vec<Option<(usize, bool)>>,
 }
@@ -61,7 +67,18 @@ impl<'a> StepIds<'a> {
 
     pub fn find(&self, id: &str) -> Target {
         let by_number = || as_number(id).map_or(Target::Unknown, |number| self.numbered(number));
-        self.ids.get(id).copied().unwrap_or_else(by_number)
+        self.named(id).unwrap_or_else(by_number)
+    }
+
+    /// Plans mostly name their steps in order, and in a long one a hashed lookup misses the processor's cache.
+    fn named(&self, id: &str) -> Option<Target> {
+        let next = self.last_found.get() + 1;
+        let (place, target) = match self.ids.get_index(next) {
+            Some((name, target)) if *name == id => (next, target),
+            _ => self.ids.get_full(id).map(|(place, _, target)| (place, target))?,
+        };
+        self.last_found.set(place);
+        Some(*target)
     }
 
     fn numbered(&self, number: u64) -> Target {
@@ -97,7 +114,7 @@ impl<'a> StepIds<'a> {
 }
 
 /// Gives `key` to `step`, and tells whether another step has it too.
-fn claim<K: Eq + Hash>(table: &mut HashMap<K, Target>, key: K, step: usize) -> bool {
+fn claim<K: Eq + Hash>(table: &mut Targets<K>, key: K, step: usize) -> bool {
     match table.entry(key) {
         Entry::Vacant(free) => {
             free.insert(Target::Step(step));

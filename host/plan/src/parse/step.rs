@@ -17,12 +17,12 @@ pub(super) fn read_all<'a>(
     finally: Option<Json<'a>>,
     log: &mut Log,
 ) -> Option<(Vec<Step<'a>>, usize, StepIds<'a>)> {
-    let main_entries = main.elements().count();
-    let entries = main.elements().chain(finally.into_iter().flat_map(Json::elements));
-    let capacity = entries.clone().filter(|entry| entry.kind() == Kind::Object).count();
+    let last_entries = finally.into_iter().flat_map(Json::elements).map(|entry| (entry, false));
+    let entries = main.elements().map(|entry| (entry, true)).chain(last_entries);
+    let capacity = entries.clone().filter(|(entry, _)| entry.kind() == Kind::Object).count();
     let (mut steps, mut ids) = (Vec::with_capacity(capacity), StepIds::with_capacity(capacity));
     let (mut first_finally, mut controlled, mut conditionals) = (0, Vec::new(), Vec::new());
-    for (position, entry) in entries.enumerate() {
+    for (entry, is_main) in entries {
         log.leave_step();
         if log.has_overflowed() {
             return None;
@@ -43,7 +43,7 @@ pub(super) fn read_all<'a>(
         }
         let id = keys.register(entry, steps.len(), &mut ids, log);
         steps.push(keys.into_step(id, entry, log));
-        first_finally += usize::from(position < main_entries);
+        first_finally += usize::from(is_main);
     }
     // These name other steps, so they wait until all ids are known.
     for (index, entry) in controlled {
