@@ -135,7 +135,7 @@ pub fn journal(rig: &Rig) {
             .unwrap()
     };
     let [on, off, write, fsync] = interleave(
-        9,
+        21,
         [
             &mut || rig.time_binary(&["run", "chain.json", "--json"], STEPS),
             &mut || rig.time_binary(&["run", "chain.json", "--json", "--no-journal"], STEPS),

@@ -11,7 +11,7 @@ use crate::support::{Desk, checkout};
 const DESK: &str = "/the-desk/";
 
 fn move_desk(desk: &Desk, from: &str, to: &str) {
-    let replace = "UPDATE batches SET lines = CAST(replace(CAST(lines AS TEXT), ?1, ?2) AS BLOB)";
+    let replace = "UPDATE pieces SET text = CAST(replace(CAST(text AS TEXT), ?1, ?2) AS BLOB)";
     let database = database(desk);
     database.execute(replace, [from, to]).unwrap();
     let bare = [from, to].map(|path| format!("{}\"", path.trim_end_matches('/')));

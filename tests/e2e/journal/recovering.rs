@@ -183,7 +183,7 @@ fn hooks_run_even_if_the_plan_is_no_longer_accepted() {
     plan["finally"] = json!([{"id": "bye", "action": "core.echo", "args": {"value": 1}}]);
     let desk = desk_for(plan);
     Process::die_after(&desk, &RUN, "yy");
-    let garble = r#"UPDATE batches SET lines = CAST(replace(CAST(lines AS TEXT), '\"args\"', '\"argh\"') AS BLOB)"#;
+    let garble = r#"UPDATE pieces SET text = CAST(replace(CAST(text AS TEXT), '\"args\"', '\"argh\"') AS BLOB)"#;
     database(&desk).execute(garble, []).unwrap();
 
     elsewhere(&desk, &["resume", "last"]).exits(2).says("no longer passes the checker");

@@ -79,7 +79,7 @@ fn one_garbled_run_does_not_keep_the_others_from_recovery() {
     Process::die_after(&desk, &RUN, "");
     database(&desk)
         .execute(
-            "UPDATE batches SET lines = x'7b' WHERE run = ?1",
+            "UPDATE pieces SET text = x'7b' WHERE run = ?1",
             [runs(&desk)[0]["run_id"].as_str()],
         )
         .unwrap();

@@ -93,7 +93,8 @@ fn first_line(RunStart { list, inputs, setup, .. }: RunStart<'_>) -> serde_json:
         nested_actions: setup.nested_actions,
         steps: outline(list),
     };
-    let mut line = Vec::new();
+    // Room for the escaped text and the outline, so that a long plan is not copied as the line grows.
+    let mut line = Vec::with_capacity(3 * header.plan.text.len());
     Line::Begin(Box::new(header)).write_to(&mut line)?;
     Ok(line)
 }

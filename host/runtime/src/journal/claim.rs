@@ -52,8 +52,8 @@ impl Claim {
         if !row.settled {
             leases.forget(&row.owner);
         }
-        let batches = database.read(|connection| row.batches(connection))?;
-        let history = History::read(&batches).map_err(|fault| fault.at(database.dir()))?;
+        let lines = database.read(|connection| row.lines(connection))?;
+        let history = History::read(&lines).map_err(|fault| fault.at(database.dir()))?;
         let plugins = history.header.plugins.iter().filter(|_| !row.settled);
         let components = database.read(|connection| {
             plugins.map(|plugin| component(connection, &plugin.sha256)).collect()

@@ -56,8 +56,9 @@ impl Database {
                 return Err(Fault::damaged(format_args!("{FILE} is some other database")));
             }
             migrate(&mut connection, MIGRATIONS)?;
+            // Pages are written once and seldom read, so a larger cache would only be more memory to fault in.
             connection.execute_batch(&format!(
-                "PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {MAX_LOG_BYTES}"
+                "PRAGMA cache_size = 64; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {MAX_LOG_BYTES}"
             ))?;
             open.push(dir.clone());
             Ok(Self { dir, connection: Mutex::new(connection), leases })
@@ -99,14 +100,15 @@ impl Database {
         commit(&mut self.connection.lock()).map_err(|fault: Fault| fault.at(&self.dir))
     }
 
-    /// Folds the write-ahead log into the database if it has grown long. The next commit shortens it.
-    pub fn checkpoint_if_due(&self) -> Result<(), JournalError> {
-        if fs::metadata(self.dir.join(LOG_FILE)).is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-            self.read(|connection| {
-                Ok(connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?)
-            })?;
-        }
-        Ok(())
+    pub fn log_is_long(&self) -> bool {
+        fs::metadata(self.dir.join(LOG_FILE)).is_ok_and(|log| log.len() > MAX_LOG_BYTES)
+    }
+
+    /// Folds the write-ahead log into the database. The next commit shortens it.
+    pub fn checkpoint(&self) -> Result<(), JournalError> {
+        self.read(|connection| {
+            Ok(connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?)
+        })
     }
 }
 

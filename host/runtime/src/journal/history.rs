@@ -28,10 +28,8 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn read(batches: &[Vec<u8>]) -> Result<Self, Fault> {
-        let mut lines = batches
-            .iter()
-            .flat_map(|batch| serde_json::Deserializer::from_slice(batch).into_iter());
+    pub fn read(text: &[u8]) -> Result<Self, Fault> {
+        let mut lines = serde_json::Deserializer::from_slice(text).into_iter();
         let Some(Line::Begin(header)) = lines.next().transpose().map_err(Fault::damaged)? else {
             return Err(Fault::damaged("a run has no beginning"));
         };

@@ -26,12 +26,12 @@ impl Journal {
 
     /// All that is known of a run. Here and elsewhere, the start of an id will do if it is unique.
     pub fn show(&self, run: &str) -> Result<RunRecord, JournalError> {
-        let (summary, batches) = self.database.read(|connection| {
+        let (summary, lines) = self.database.read(|connection| {
             let row = RunRow::find(connection, run)?;
-            let batches = row.batches(connection)?;
-            Ok((row.summary(connection, &self.database.leases)?, batches))
+            let lines = row.lines(connection)?;
+            Ok((row.summary(connection, &self.database.leases)?, lines))
         })?;
-        let history = History::read(&batches).map_err(|fault| fault.at(self.database.dir()))?;
+        let history = History::read(&lines).map_err(|fault| fault.at(self.database.dir()))?;
         Ok(history.into_record(summary))
     }
 
@@ -86,10 +86,14 @@ impl RunRow {
         }
     }
 
-    pub fn batches(&self, connection: &Connection) -> Result<Vec<Vec<u8>>, Fault> {
-        let mut query = connection
-            .prepare_cached("SELECT lines FROM batches WHERE run = ?1 ORDER BY number")?;
-        Ok(query.query_map([&self.id], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    pub fn lines(&self, connection: &Connection) -> Result<Vec<u8>, Fault> {
+        let mut query =
+            connection.prepare_cached("SELECT text FROM pieces WHERE run = ?1 ORDER BY number")?;
+        let mut text = Vec::new();
+        for piece in query.query_map([&self.id], |row| row.get::<_, Vec<u8>>(0))? {
+            text.extend(piece?);
+        }
+        Ok(text)
     }
 
     fn summary(mut self, connection: &Connection, leases: &Leases) -> Result<RunSummary, Fault> {

@@ -20,6 +20,10 @@ use crate::{Failure, Status};
 /// Past this many bytes in all, or waiting, a run's large values and logs are no longer kept.
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_BACKLOG: usize = 64 << 20;
+/// SQLite copies a value twice on its way in. In pieces, those copies reuse their memory.
+const PIECE_BYTES: usize = 48 << 10;
+/// The largest buffer that is kept for another batch.
+const MAX_REUSED: usize = 1 << 20;
 
 /// Lines are encoded where they arise, which costs less than sharing their values with another
 /// thread, and keeps none of them alive.
@@ -31,6 +35,8 @@ pub(super) struct Tape {
 #[derive(Default)]
 struct State {
     next: Batch,
+    /// The emptied buffer of an earlier batch: fresh memory costs more than encoding the lines.
+    reused: Vec<u8>,
     /// Whether the writer knows of `next`.
     queued: bool,
     /// Bytes recorded, and how many of them would survive a power loss.
@@ -131,6 +137,7 @@ impl Tape {
         let state = &mut *self.state.lock();
         state.queued = false;
         let batch = Batch { upto: state.recorded, ..take(&mut state.next) };
+        state.next.text = take(&mut state.reused);
         match &state.failure {
             None => Some(batch),
             Some(failure) => {
@@ -141,12 +148,18 @@ impl Tape {
     }
 
     /// For the writer: what became of the batch.
-    pub fn committed(&self, batch: Batch, result: &Result<Survives, Failure>) {
+    pub fn committed(&self, mut batch: Batch, result: &Result<Survives, Failure>) {
+        let mut state = self.state.lock();
         match result {
-            Ok(Survives::PowerLoss) if batch.writes() => self.state.lock().synced = batch.upto,
+            Ok(Survives::PowerLoss) if batch.writes() => state.synced = batch.upto,
             Ok(_) => {}
-            Err(failure) => self.state.lock().failure = Some(failure.clone()),
+            Err(failure) => state.failure = Some(failure.clone()),
         }
+        if batch.text.capacity() <= MAX_REUSED {
+            batch.text.clear();
+            state.reused = take(&mut batch.text);
+        }
+        drop(state);
         batch.answer(&result.clone().map(drop));
     }
 }
@@ -190,8 +203,10 @@ pub(super) fn insert_lines(
     run: &str,
     text: &[u8],
 ) -> Result<(), Fault> {
-    transaction
-        .prepare_cached("INSERT INTO batches (run, lines) VALUES (?1, ?2)")?
-        .execute(params![run, text])?;
+    let mut insert =
+        transaction.prepare_cached("INSERT INTO pieces (run, text) VALUES (?1, ?2)")?;
+    for piece in text.chunks(PIECE_BYTES).chain(text.is_empty().then_some(text)) {
+        insert.execute(params![run, piece])?;
+    }
     Ok(())
 }

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use planhost_plan::{Object, Port, Value};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
 
 use crate::call::Slots;
 use crate::size;
@@ -37,9 +38,27 @@ pub struct TooLarge {
 /// The stored form of [`Values`].
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Packed {
-    kept: Exact,
+    kept: Kept,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     too_large: Vec<TooLarge>,
+}
+
+/// Stored as an object of [`Exact`] values. One is made for every call, so it is no hash map.
+#[derive(Default)]
+struct Kept(SmallVec<[(Arc<str>, Value); 2]>);
+
+impl Serialize for Kept {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, Tagged(value, 0))))
+    }
+}
+
+impl<'de> Deserialize<'de> for Kept {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Object::deserialize(deserializer)?;
+        let kept = stored.iter().map(|(name, value)| Some((name.into(), untagged(value)?)));
+        kept.collect::<Option<_>>().map(Self).ok_or_else(malformed)
+    }
 }
 
 impl Packed {
@@ -48,16 +67,16 @@ impl Packed {
         values: impl Iterator<Item = (impl Into<Arc<str>>, &'a Value)>,
         mut room: u64,
     ) -> Self {
-        let (mut kept, mut too_large) = (Object::default(), Vec::new());
+        let (mut kept, mut too_large) = (Kept::default(), Vec::new());
         for (name, value) in values {
             if let Ok(bytes) = size::of([value], room) {
                 room -= bytes;
-                kept.insert(name, value.clone());
+                kept.0.push((name.into(), value.clone()));
             } else {
                 too_large.push(TooLarge { name: name.into(), summary: summary(value) });
             }
         }
-        Self { kept: Exact(kept.into()), too_large }
+        Self { kept, too_large }
     }
 
     pub fn of_slots(ports: &[Port], slots: &Slots, room: u64) -> Self {
@@ -73,12 +92,7 @@ impl Packed {
 
 impl From<Packed> for Values {
     fn from(Packed { kept, too_large }: Packed) -> Self {
-        let kept = if let Value::Object(fields) = kept.0 {
-            Arc::unwrap_or_clone(fields)
-        } else {
-            Object::default()
-        };
-        Self { kept, too_large }
+        Self { kept: kept.0.into_iter().collect(), too_large }
     }
 }
 
@@ -121,8 +135,12 @@ impl Serialize for Exact {
 impl<'de> Deserialize<'de> for Exact {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = untagged(&Value::deserialize(deserializer)?);
-        value.map(Self).ok_or_else(|| serde::de::Error::custom("a malformed value"))
+        value.map(Self).ok_or_else(malformed)
     }
+}
+
+fn malformed<E: serde::de::Error>() -> E {
+    E::custom("a malformed value")
 }
 
 /// A value, and how deep it lies.

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
@@ -15,6 +15,8 @@ use crate::failure::code;
 
 /// How long lines that nobody waits for are gathered.
 const LINGER: Duration = Duration::from_millis(25);
+/// The least time between two checkpoints. Each has fsyncs of its own, and shortens a file that must then grow again.
+const CHECKPOINT_PAUSE: Duration = Duration::from_millis(500);
 
 type Job = Box<dyn FnOnce(&Database) + Send>;
 
@@ -84,6 +86,7 @@ impl Drop for Writer {
 }
 
 fn serve(inbox: &Inbox, database: &Database) {
+    let mut next_checkpoint = Instant::now();
     loop {
         let Work { tapes, jobs, closed, .. } = {
             let mut work = inbox.work.lock();
@@ -97,8 +100,11 @@ fn serve(inbox: &Inbox, database: &Database) {
         if closed {
             return;
         }
-        if !may_exit && let Err(error) = database.checkpoint_if_due() {
-            tracing::debug!(%error, "no checkpoint");
+        if !may_exit && Instant::now() >= next_checkpoint && database.log_is_long() {
+            if let Err(error) = database.checkpoint() {
+                tracing::debug!(%error, "no checkpoint");
+            }
+            next_checkpoint = Instant::now() + CHECKPOINT_PAUSE;
         }
     }
 }

@@ -18,13 +18,13 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE INDEX unsettled_runs ON runs (number) WHERE NOT settled;
 
--- What happened, as JSON lines. A row holds the lines of one run that were committed together.
-CREATE TABLE batches (
+-- What happened. A run's pieces, joined in order, are JSON lines. A commit adds whole lines.
+CREATE TABLE pieces (
     number INTEGER PRIMARY KEY,
     run    TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
-    lines  BLOB NOT NULL
+    text   BLOB NOT NULL
 ) STRICT;
-CREATE INDEX batches_of_run ON batches (run);
+CREATE INDEX pieces_of_run ON pieces (run);
 
 CREATE TABLE components (
     sha256 TEXT PRIMARY KEY,
