@@ -5,7 +5,7 @@ use planhost::Source;
 use crate::measure::Target::{self, AtMost};
 use crate::measure::{interleave, time_each};
 use crate::plans;
-use crate::rig::Rig;
+use crate::rig::{Cores, Rig};
 
 pub fn all(rig: &Rig) {
     let time = |plan: &Source, is_valid: bool| {
@@ -29,8 +29,14 @@ pub fn all(rig: &Rig) {
         );
         growth.show("… 100,000 against 10,000", "×", AtMost(12.0));
     }
-    let (huge, deep) = (plans::chain(600_000).into(), "[".repeat(30 << 20).into());
-    let [huge, deep] = interleave(3, [&mut || time(&huge, false), &mut || time(&deep, false)]);
+    // Through the binary, so that reading the file counts.
+    rig.write("huge.json", plans::chain(600_000));
+    rig.write("deep.json", "[".repeat(30 << 20));
+    let refuse = |file| {
+        let check = || rig.command(Cores::All, &["check", file]).output().unwrap().status.code();
+        time_each(1, || assert_eq!(check(), Some(3)))
+    };
+    let [huge, deep] = interleave(3, [&mut || refuse("huge.json"), &mut || refuse("deep.json")]);
     huge.millis().show("Refusing a plan of over 32 MiB", " ms", AtMost(1000.0));
     deep.millis().show("Refusing 30 MiB of `[`", " ms", AtMost(1000.0));
 }

@@ -8,18 +8,17 @@ use serde_json::json;
 use crate::measure::Target::{self, AtLeast, AtMost};
 use crate::measure::{Samples, interleave, show_one, time_each};
 use crate::plans;
-use crate::rig::{self, Rig};
+use crate::rig::{self, Cores, Rig, time_command};
 
 pub fn parallel(rig: &Rig) {
-    let work = rig.check(plans::scripted(16, "pure", "work 10000000"));
-    let serial = rig.build(rig::builder().limits(Limits::default().concurrency(1)));
-    let [one, all] = interleave(
-        7,
-        [&mut || time_each(1, || rig.run_on(&serial, &work, 1)), &mut || rig.time(&work, 1)],
-    );
+    rig.write("work.json", plans::scripted(16, "pure", "work 50000000"));
+    let guest = planhost_test_support::guest("misbehaving");
+    let args = ["run", "work.json", "--no-journal", "--plugin", guest.to_str().unwrap()];
+    let work = |cores| time_command(&mut rig.command(cores, &args));
+    let [one, all] = interleave(9, [&mut || work(Cores::One), &mut || work(Cores::All)]);
     let cores = std::thread::available_parallelism().unwrap();
     one.over(&all).show(
-        &format!("16 CPU-bound steps: speed on {cores} cores against one at a time"),
+        &format!("16 CPU-bound steps: speed on {cores} cores against one"),
         "×",
         AtLeast(1.8),
     );

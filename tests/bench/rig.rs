@@ -16,6 +16,12 @@ pub struct Rig {
     dir: TempDir,
 }
 
+#[derive(Clone, Copy)]
+pub enum Cores {
+    All,
+    One,
+}
+
 fn cache_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench-cache")
 }
@@ -61,9 +67,15 @@ impl Rig {
         std::fs::write(self.path(name), text).unwrap();
     }
 
-    pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_planhost"));
+    pub fn command(&self, cores: Cores, args: &[&str]) -> Command {
+        const BINARY: &str = env!("CARGO_BIN_EXE_planhost");
+        let (program, launch): (_, &[_]) = match cores {
+            Cores::All => (BINARY, &[]),
+            Cores::One => ("taskset", &["--cpu-list", "0", BINARY]),
+        };
+        let mut command = Command::new(program);
         command
+            .args(launch)
             .args(args)
             .current_dir(self.dir.path())
             .env_remove("PLANHOST_CONFIG")
@@ -76,7 +88,7 @@ impl Rig {
 
     /// Microseconds for each of `count` calls, from the start of the process to the end of its output.
     pub fn time_binary(&self, args: &[&str], count: usize) -> f64 {
-        time_command(&mut self.command(args)) / count as f64
+        time_command(&mut self.command(Cores::All, args)) / count as f64
     }
 }
 

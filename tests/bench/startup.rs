@@ -3,7 +3,7 @@
 use crate::measure::Target::{self, AtMost};
 use crate::measure::{interleave, show_absent};
 use crate::plans;
-use crate::rig::{Rig, time_command};
+use crate::rig::{Cores, Rig, time_command};
 
 const PYTHON_PLUGIN: &str = "BENCH_PYTHON_PLUGIN";
 
@@ -40,19 +40,13 @@ pub fn all(rig: &Rig) {
         None => show_absent("… with an unused Python plugin in the config", PYTHON_PLUGIN),
     }
 
-    let first_run = |launcher: &[&str]| {
+    let first_run = |cores| {
         let cache = tempfile::TempDir::new_in(rig.path("")).unwrap();
-        let mut command = std::process::Command::new("env");
-        command.args(launcher).args([
-            env!("CARGO_BIN_EXE_planhost"),
-            "run",
-            "three.json",
-            "--no-journal",
-        ]);
-        time_command(command.current_dir(rig.path("")).env("PLANHOST_CACHE_DIR", cache.path()))
+        let mut command = rig.command(cores, &["run", "three.json", "--no-journal"]);
+        time_command(command.env("PLANHOST_CACHE_DIR", cache.path()))
     };
     let [all_cores, one_core] =
-        interleave(3, [&mut || first_run(&[]), &mut || first_run(&["taskset", "--cpu-list", "0"])]);
+        interleave(3, [&mut || first_run(Cores::All), &mut || first_run(Cores::One)]);
     all_cores.millis().show("The first run ever, with an empty cache", " ms", Target::None);
     one_core.over(&all_cores).show("… on one core, against all", "×", Target::None);
 }

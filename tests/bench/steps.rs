@@ -11,7 +11,7 @@ use crate::measure::Target::{self, AtLeast, AtMost};
 use crate::measure::{interleave, show_absent, time_each};
 use crate::peers::{self, Peer};
 use crate::plans;
-use crate::rig::Rig;
+use crate::rig::{Cores, Rig, time_command};
 
 const STEPS: usize = 10_000;
 const MIB: usize = 1 << 20;
@@ -21,12 +21,14 @@ pub fn chain(rig: &Rig) {
         (Floor::new(), RefCell::new(Peer::extism()), RefCell::new(Peer::langgraph()));
     let (chain, fan_out) = (rig.check(plans::chain(STEPS)), rig.check(plans::fan_out(STEPS)));
     rig.write("chain.json", plans::chain(STEPS));
-    let [library, floor, binary, fanned, fresh, reused, node, fanned_node] = interleave(
-        11,
+    let run = ["run", "chain.json", "--json", "--no-journal"];
+    let [library, floor, binary, pinned, fanned, fresh, reused, node, fanned_node] = interleave(
+        21,
         [
             &mut || rig.time(&chain, STEPS),
             &mut || floor.chain(STEPS, floor::Value::Json("1".into())),
-            &mut || rig.time_binary(&["run", "chain.json", "--json", "--no-journal"], STEPS),
+            &mut || rig.time_binary(&run, STEPS),
+            &mut || time_command(&mut rig.command(Cores::One, &run)) / STEPS as f64,
             &mut || rig.time(&fan_out, STEPS),
             &mut || extism.borrow_mut().ask("fresh 1000 1"),
             &mut || extism.borrow_mut().ask("reused 10000 1"),
@@ -43,6 +45,7 @@ pub fn chain(rig: &Rig) {
         "×",
         AtMost(1.5),
     );
+    pinned.over(&floor).show("… the same, held to one core", "×", Target::None);
     fanned.show_micros("A step of a 10,000-step fan-out");
     if extism.borrow().is_present() {
         fresh.over(&library).show(
