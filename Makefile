@@ -10,7 +10,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := planhost-$(VERSION)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
 .NOTPARALLEL:
-.PHONY: demo build binary install dist test lint test-all bench evaluate fuzz wasm-target
+.PHONY: demo build binary install dist test lint test-all test-tools bench evaluate fuzz wasm-target
 
 ## Totals a CSV of sales by region into a Markdown report.
 demo: binary
@@ -64,10 +64,12 @@ lint: wasm-target
 	done
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
-test-all: test $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules
+test-all: test test-tools
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	npm run --prefix plugins/sdk-js lint
 	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
+
+test-tools: $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules
 
 $(TARGET)/venv/installed: plugins/sdk-python/requirements.txt tests/e2e/mcp/requirements.txt
 	python3 -m venv $(TARGET)/venv
