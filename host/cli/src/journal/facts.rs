@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
 use planhost::StepStatus;
-use planhost::journal::{CallRecord, RunRecord, RunStatus, StepRecord};
+use planhost::journal::{CallRecord, HookRecord, HookStatus, RunRecord, RunStatus, StepRecord};
 
 use crate::render::{self, BAD, DIM, GOOD, WARN};
 
@@ -48,6 +48,10 @@ pub fn telling_calls<'a>(
     calls.truncate(most);
     calls.sort_by_key(|(order, _)| *order);
     (calls.into_iter().map(|(_, call)| call).collect(), step.calls.len().saturating_sub(most))
+}
+
+pub fn has_run(hook: &HookRecord) -> bool {
+    matches!(hook.status, HookStatus::Succeeded | HookStatus::Failed)
 }
 
 /// Such as `read[3], attempt 2`.

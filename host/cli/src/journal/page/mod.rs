@@ -4,7 +4,7 @@ mod graph;
 mod timeline;
 
 use askama::Template;
-use planhost::journal::{CallRecord, HookRecord, HookStatus, RunRecord, StepRecord, Values};
+use planhost::journal::{CallRecord, HookRecord, RunRecord, StepRecord, Values};
 use planhost::{Failure, Object, Value};
 
 use super::facts::{self, Totals};
@@ -73,15 +73,14 @@ pub fn render(run: &RunRecord) -> askama::Result<String> {
     let sum = |of: fn(&Totals) -> u64| {
         facts::grouped(rows.iter().map(|row| of(&row.totals)).fold(0, u64::saturating_add))
     };
-    let has_run =
-        |hook: &&HookRecord| matches!(hook.status, HookStatus::Succeeded | HookStatus::Failed);
+    let cleanups = run.cleanups.iter().filter(|hook| facts::has_run(hook)).count();
     let figures = vec![
         ("took", facts::time(axis.length_us)),
         ("steps", facts::grouped(rows.len() as u64)),
         ("calls", facts::grouped(run.calls.len() as u64)),
         ("retries", sum(|totals| totals.retries as u64)),
         ("fuel", sum(|totals| totals.fuel)),
-        ("cleanups", facts::grouped(run.cleanups.iter().filter(has_run).count() as u64)),
+        ("cleanups", facts::grouped(cleanups as u64)),
     ];
     let (inputs, outputs) = (kept_fields(&run.inputs).collect(), fields(&run.outputs));
     let (style, graph, plan) =

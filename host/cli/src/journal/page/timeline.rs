@@ -79,10 +79,9 @@ impl Axis {
                 Bar { left, width, lane, status: status.clone() }
             })
         });
-        let ran = hooks
+        let hooks = hooks
             .iter()
-            .filter(|hook| matches!(hook.status, HookStatus::Succeeded | HookStatus::Failed));
-        let hooks = ran
+            .filter(|hook| facts::has_run(hook))
             .filter_map(|hook| Some((self.percent(hook.ended_us?), hook.status)))
             .take(100)
             .collect();
