@@ -205,6 +205,7 @@ pub(super) fn insert_lines(
 ) -> Result<(), Fault> {
     let mut insert =
         transaction.prepare_cached("INSERT INTO pieces (run, text) VALUES (?1, ?2)")?;
+    // No text still makes a row: see `Batch::writes`.
     for piece in text.chunks(PIECE_BYTES).chain(text.is_empty().then_some(text)) {
         insert.execute(params![run, piece])?;
     }

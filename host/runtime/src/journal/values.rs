@@ -55,9 +55,7 @@ impl Serialize for Kept {
 
 impl<'de> Deserialize<'de> for Kept {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Object::deserialize(deserializer)?;
-        let kept = stored.iter().map(|(name, value)| Some((name.into(), untagged(value)?)));
-        kept.collect::<Option<_>>().map(Self).ok_or_else(malformed)
+        untagged_fields(Object::deserialize(deserializer)?.iter()).map(Self).ok_or_else(malformed)
     }
 }
 
@@ -176,23 +174,25 @@ fn tag(fields: &Object) -> Option<(&str, &Value)> {
         .filter(|(name, _)| fields.len() == 1 && [BYTES, OBJECT, NESTED].contains(name))
 }
 
+fn untagged_fields<'a, Fields: FromIterator<(Arc<str>, Value)>>(
+    fields: impl IntoIterator<Item = (&'a str, &'a Value)>,
+) -> Option<Fields> {
+    fields.into_iter().map(|(name, value)| Some((name.into(), untagged(value)?))).collect()
+}
+
 fn untagged(value: &Value) -> Option<Value> {
-    let object = |fields: &mut dyn Iterator<Item = (&str, &Value)>| {
-        fields
-            .map(|(name, value)| Some((name, untagged(value)?)))
-            .collect::<Option<Object>>()
-            .map(Value::from)
-    };
     match value {
         Value::Array(items) => {
             items.iter().map(untagged).collect::<Option<Vec<_>>>().map(Value::from)
         }
         Value::Object(fields) => match tag(fields) {
-            None => object(&mut fields.iter()),
+            None => untagged_fields::<Object>(fields.iter()).map(Value::from),
             Some((BYTES, text)) => BASE64.decode(text.as_str()?).ok().map(Value::bytes),
             Some((NESTED, text)) => untagged(&serde_json::from_str(text.as_str()?).ok()?),
             Some((_, pair)) => match pair.as_array()? {
-                [name, value] => object(&mut [(name.as_str()?, value)].into_iter()),
+                [name, value] => {
+                    untagged_fields::<Object>([(name.as_str()?, value)]).map(Value::from)
+                }
                 _ => None,
             },
         },
