@@ -85,11 +85,11 @@ impl Spares {
     /// Clears the shelf once the streak has ended.
     pub fn tick(&self) {
         let mut shelf = self.shelf.lock();
-        let ended =
-            (shelf.streak == shelf.streak_at_last_tick).then(|| std::mem::take(&mut *shelf));
+        // Under the lock, or calls could refill the shelf while these still hold their slots of the pool.
+        if shelf.streak == shelf.streak_at_last_tick {
+            *shelf = Shelf::default();
+        }
         shelf.streak_at_last_tick = shelf.streak;
-        drop(shelf);
-        drop(ended);
     }
 
     /// Does one piece of work, if there is any.
