@@ -12,6 +12,23 @@ pub fn checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// The contents of the fenced blocks that are marked `info`.
+pub fn blocks(markdown: &str, info: &str) -> Vec<String> {
+    let mut lines = markdown.lines();
+    let mut found = Vec::new();
+    while lines.any(|line| line.trim().strip_prefix("```") == Some(info)) {
+        found.push(
+            lines.by_ref().take_while(|line| line.trim() != "```").collect::<Vec<_>>().join("\n"),
+        );
+    }
+    found
+}
+
+/// The fenced blocks that are marked `info` on a page of `docs/`.
+pub fn documented(page: &str, info: &str) -> Vec<String> {
+    blocks(&std::fs::read_to_string(checkout(&format!("docs/{page}.md"))).unwrap(), info)
+}
+
 /// One compile cache for all tests.
 pub fn cache_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("planhost-cache")

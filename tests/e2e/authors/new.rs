@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{command_in, planhost_in};
-use crate::support::{Desk, Finished, checkout};
+use crate::support::{Desk, Finished, checkout, documented};
 
 #[test]
 fn a_new_plugin_passes_its_tests_and_runs_in_a_plan_until_it_is_broken() {
@@ -38,6 +38,23 @@ fn a_new_plugin_passes_its_tests_and_runs_in_a_plan_until_it_is_broken() {
     assert!(test.stdout.contains("+outputs = { greeting = \"Bye, Ada!\" }"), "{test:?}");
     desk.write("my-hello/src/lib.rs", source.replace("name.trim()", "nmae.trim()"));
     planhost_in(&desk, "my-hello", &["test"]).exits(1).says("nmae").says("the build failed");
+}
+
+#[test]
+fn the_guides_plugin_passes_its_cases_and_runs_in_its_plan() {
+    let [source, cases, plan] = ["rust", "toml", "json"].map(|info| documented("authoring", info));
+    let desk = Desk::new();
+    desk.planhost(&["new", "notes"]).exits(0);
+    fs::remove_dir_all(desk.path("notes/tests")).unwrap();
+    desk.write("notes/src/lib.rs", &source[0])
+        .write("notes/tests/saves.toml", &cases[0])
+        .write("notes/tests/undoes.toml", &cases[1])
+        .write("notes/plan.json", &plan[0]);
+    let test = planhost_in(&desk, "notes", &["test"]).exits(0);
+    assert!(test.stdout.ends_with("\n7 passed\n"), "{test:?}");
+
+    let run = ["run", "plan.json", "--plugin", "notes.wasm", "--allow-write", "."];
+    assert_eq!(planhost_in(&desk, "notes", &run).exits(0).stdout, "It works.");
 }
 
 #[test]

@@ -5,19 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{install, planhost};
-use crate::support::{Desk, Finished, checkout};
-
-/// The contents of the fenced blocks that are marked `info`.
-fn blocks(markdown: &str, info: &str) -> Vec<String> {
-    let mut lines = markdown.lines();
-    let mut found = Vec::new();
-    while lines.any(|line| line.trim().strip_prefix("```") == Some(info)) {
-        found.push(
-            lines.by_ref().take_while(|line| line.trim() != "```").collect::<Vec<_>>().join("\n"),
-        );
-    }
-    found
-}
+use crate::support::{Desk, Finished, blocks, checkout};
 
 fn files_under(dir: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
@@ -121,7 +109,7 @@ fn the_readmes_first_plan_prints_what_the_readme_shows() {
 }
 
 #[test]
-fn every_plan_in_the_docs_passes_the_checker() {
+fn every_plan_in_the_docs_passes_the_checker_and_runs() {
     let desk = Desk::new();
     let pages = files_under(&checkout("docs")).into_iter().chain([checkout("README.md")]);
     let mut plans = Vec::new();
@@ -138,6 +126,27 @@ fn every_plan_in_the_docs_passes_the_checker() {
     let checked =
         planhost(&desk, &format!("check --allow-nested-plans {}", plans.join(" "))).exits(0);
     assert_eq!(checked.stdout.lines().count(), plans.len());
+
+    desk.write("sales.csv", "region,amount\nNorth,1\nNorth,2")
+        .write("notes.md", "one two\nthree")
+        .write("notes/a.md", "one two")
+        .write("defaults.json", "{}");
+    let table = "| region | count | amount |\n| --- | --- | --- |\n| North | 2 | 3 |\n";
+    let outputs = plans.into_iter().map(|plan| {
+        let mut report =
+            planhost(&desk, &format!("run {plan} --allow-write . --json")).exits(0).json();
+        (plan, report["outputs"].take())
+    });
+    let expected = json!({
+        "README-1.json": {"report": table},
+        "plans-1.json": {"lines": 2, "title": "notes.md: 3 words"},
+        "plans-2.json": {"words": [2], "unread": []},
+        "plans-3.json": {"words": 1, "lines": 1, "chars": 2},
+        "running-1.json": {"notes": "no notes: not-found"},
+        "standard-plugins-1.json": {"path": "out/report.md"},
+    });
+    assert_eq!(outputs.collect::<serde_json::Value>(), expected);
+    assert_eq!(desk.read("out/report.md"), table);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Desk, Finished, checkout};
+use crate::support::{Desk, Finished, checkout, documented};
 
 #[test]
 #[ignore = "make test-all"]
@@ -36,4 +36,20 @@ fn the_filesystem_server_feeds_a_plugin_and_a_wrong_name_calls_nothing() {
 
     assert_eq!(run("content").exits(0).json()["outputs"]["words"], 3);
     assert!(desk.path("shared/called").exists());
+}
+
+#[test]
+#[ignore = "make test-all"]
+fn the_manuals_plan_reads_through_the_filesystem_server() {
+    let desk = Desk::new();
+    // The pinned server is on the `PATH`, so that no test downloads one.
+    let download = r#""npx", "-y", "@modelcontextprotocol/server-filesystem""#;
+    let config = documented("mcp", "toml")[0].replace(download, r#""mcp-server-filesystem""#);
+    assert!(!config.contains("npx"), "{config}");
+    desk.write("c.toml", config)
+        .write("plan.json", &documented("mcp", "json")[1])
+        .write("notes/today.md", "one two three");
+    let report =
+        desk.planhost(&["run", "plan.json", "--config", "c.toml", "--json"]).exits(0).json();
+    assert_eq!(report["outputs"]["words"], 3);
 }

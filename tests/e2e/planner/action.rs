@@ -1,6 +1,7 @@
 //! `planner.accomplish`.
 
 use super::*;
+use crate::support::documented;
 
 fn desk_with(server: &Server) -> Desk {
     let desk = Desk::new();
@@ -33,6 +34,22 @@ fn it_exists_only_with_a_model_and_its_plan_can_be_run_by_the_next_step() {
         request.last_message().contains("decimal")
             && !request.system().contains("planner.accomplish")
     );
+}
+
+#[test]
+fn the_manuals_plan_runs_what_the_model_planned() {
+    let server = openai([good()]);
+    let desk = desk_with(&server);
+    desk.write("plan.json", &documented("planner", "json")[0]);
+    let report = desk.planhost(&[
+        "run",
+        "plan.json",
+        "--allow-nested-plans",
+        "--config",
+        "c.toml",
+        "--json",
+    ]);
+    assert_eq!(report.exits(0).json()["outputs"], json!({"outputs": {"total": 5}}));
 }
 
 #[test]
