@@ -14,6 +14,7 @@
 
 mod action;
 mod action_list;
+pub mod call;
 mod catalog;
 mod check;
 mod diagnostic;
@@ -23,7 +24,7 @@ mod parse;
 mod plan;
 mod schema;
 mod source;
-mod text;
+pub mod text;
 mod value;
 
 pub use action::{ActionDef, Effect, Port};

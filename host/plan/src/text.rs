@@ -10,6 +10,14 @@ pub fn is_harmful(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The first `max_bytes` of `text`, with `…` after them if there is more.
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    match text.floor_char_boundary(max_bytes) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
+    }
+}
+
 /// At most so many characters of a text, with the harmful ones escaped.
 pub(crate) struct Clipped<'a>(pub &'a str, pub usize);
 

@@ -140,10 +140,10 @@ impl HostBuilder {
     /// loaded only when a plan calls it. Runs will take place on the tokio runtime that this is called
     /// on, which needs its time and I/O drivers.
     pub async fn build(self) -> Result<Host, Error> {
-        self.limits.validate()?;
+        self.limits.validate().map_err(Error::Config)?;
         let runtime = tokio::runtime::Handle::try_current()
             .map_err(|error| Error::Config(error.to_string()))?;
-        let concurrency = self.limits.quotas().concurrency as usize;
+        let concurrency = self.limits.resolved().concurrency as usize;
         let sandbox = Sandbox::new(SandboxConfig { concurrency, ..self.sandbox });
         let protected = self.protected.into_iter().chain(sandbox.cache_dir().map(PathBuf::from));
         let site = Site {
@@ -167,7 +167,7 @@ impl HostBuilder {
         let loading = self
             .plugins
             .iter()
-            .map(|plugin| sandbox.load(plugin, policy.limits_for(plugin.limits).quotas()));
+            .map(|plugin| sandbox.load(plugin, policy.limits_for(plugin.limits).resolved()));
         let components = futures::future::join_all(loading).await;
         let mut registry = Registry::default();
         for (component, plugin) in components.into_iter().zip(self.plugins) {

@@ -3,28 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{CleanupReport, StepReport};
+use crate::{CleanupReport, Level, StepReport};
 
 /// How many events wait for a listener before further ones are dropped.
 const BACKLOG: usize = 1024;
-
-/// How much a log line matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Level {
-    /// For the action's author.
-    Debug,
-    /// What is going on.
-    Info,
-    /// Something is odd.
-    Warn,
-    /// Something went wrong.
-    Error,
-}
 
 /// Something that happened in a run. `step` is a step's id; inside a task, the ids from the outermost
 /// step down, joined by `/`. Messages are as the action wrote them.

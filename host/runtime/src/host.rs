@@ -114,8 +114,10 @@ impl Host {
             }),
             Item::Plugin(plugin) => {
                 let policy = self.view().policy.clone();
-                let component =
-                    self.sandbox().load(&plugin, policy.limits_for(plugin.limits).quotas()).await?;
+                let component = self
+                    .sandbox()
+                    .load(&plugin, policy.limits_for(plugin.limits).resolved())
+                    .await?;
                 let plugin = Installed::new(component, *plugin);
                 policy.grant(&plugin)?;
                 self.change(|registry| {

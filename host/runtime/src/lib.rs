@@ -7,11 +7,9 @@ mod call;
 mod error;
 mod event;
 mod execute;
-mod failure;
 mod host;
 #[cfg(feature = "journal")]
 pub mod journal;
-mod limits;
 mod record;
 mod registry;
 mod report;
@@ -30,11 +28,9 @@ pub use action::{Action, ActionHandle, Context, Task};
 pub use approval::Approval;
 pub use builder::HostBuilder;
 pub use error::Error;
-pub use event::{Event, Events, Level};
-pub use execute::Trigger;
-pub use failure::{Failure, FailureSource};
+pub use event::{Event, Events};
 pub use host::{Host, Registration};
-pub use limits::Limits;
+pub use planhost_plan::call::{Failure, FailureSource, Level, Limits, Trigger};
 pub use planhost_plan::{
     ActionDef, ActionList, Catalog, CatalogEntry, CatalogError, CheckOptions, Diagnostic, Effect,
     Object, Port, Rejected, Schema, SchemaError, Severity, Source, Value,

@@ -56,7 +56,7 @@ impl Registry {
                 other.component.origin()
             )));
         }
-        plugin.limits.validate_per_call(&name)?;
+        plugin.limits.validate_per_call(&name).map_err(Error::Config)?;
         for (index, def) in plugin.component.actions().iter().enumerate() {
             self.insert(def.clone(), Kind::Plugin { plugin: name.clone(), index })?;
         }

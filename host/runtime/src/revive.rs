@@ -6,12 +6,12 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use crate::call::{Attempt, Call, Callable};
-use crate::failure::code;
 use crate::record::Setup;
 use crate::registry::{Installed, Kind, Registry};
 use crate::scope::Policy;
 use crate::view::View;
 use crate::{Error, Failure, Grants, Host, Limits, Scope, Task};
+use planhost_plan::call::code;
 
 impl Host {
     /// A scope with exactly these plugins, grants and limits. Only native code and approval come from this host.

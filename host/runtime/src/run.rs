@@ -12,8 +12,8 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::execute::{self, Request, Subject};
-use crate::failure::code;
 use crate::{Event, Events, Failure, Outcome, Report, Scope, Status};
+use planhost_plan::call::code;
 
 /// A run that has not started. Await it for the report, or [`start`](Self::start) it in the background.
 ///

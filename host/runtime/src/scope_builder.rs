@@ -85,7 +85,7 @@ impl ScopeBuilder {
     /// Compiles nothing. Fails on a grant or limit that cannot be used, or an unknown plugin's name.
     pub fn build(mut self) -> Result<Scope, Error> {
         let (policy, registry) = (&mut self.policy, self.core.registry());
-        policy.scope_limits.validate()?;
+        policy.scope_limits.validate().map_err(Error::Config)?;
         let mut named = policy
             .plugin_grants
             .iter()
@@ -94,8 +94,8 @@ impl ScopeBuilder {
         if let Some(unknown) = named.find(|name| !registry.plugins.contains_key(name.as_str())) {
             return Err(Error::Unknown(unknown.clone()));
         }
-        let concurrency = policy.limits().quotas().concurrency;
-        if concurrency < policy.host_limits.quotas().concurrency {
+        let concurrency = policy.limits().resolved().concurrency;
+        if concurrency < policy.host_limits.resolved().concurrency {
             policy.slots.push(Arc::new(Semaphore::new(concurrency as usize)));
         }
         Ok(Scope::new(self.core, Arc::new(self.policy).view_of(registry)?, true))

@@ -9,12 +9,12 @@ use smallvec::SmallVec;
 
 use crate::action::Switch;
 use crate::call::Callable;
-use crate::limits::Quotas;
 use crate::record::Setup;
 use crate::registry::{Installed, Kind, Registry};
 use crate::sandbox::Granted;
 use crate::scope::Policy;
 use crate::{Error, Limits};
+use planhost_plan::call::ResolvedLimits;
 
 pub(crate) struct View {
     pub registry: Arc<Registry>,
@@ -30,7 +30,7 @@ pub(crate) struct View {
 pub(crate) struct Bound {
     pub def: Arc<ActionDef>,
     pub target: Target,
-    pub quotas: Quotas,
+    pub quotas: ResolvedLimits,
     /// The host's, then the scope's.
     pub switches: SmallVec<[Arc<Switch>; 2]>,
     visible: bool,
@@ -75,7 +75,7 @@ impl View {
             Some(Arc::new(Bound {
                 def: def.clone(),
                 target,
-                quotas: limits.quotas(),
+                quotas: limits.resolved(),
                 switches,
                 visible: policy.shows(&def.name),
             }))

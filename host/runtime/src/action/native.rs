@@ -15,9 +15,9 @@ use serde::de::DeserializeOwned;
 
 use super::Context;
 use crate::call::{Attempt, Call, Callable, Slots, by_name, by_port};
-use crate::failure::code;
 use crate::registry::{Kind, Registered};
 use crate::{Error, Failure, Limits};
+use planhost_plan::call::code;
 
 /// How long an action may take to notice that it should stop.
 const GRACE: Duration = Duration::from_millis(25);
@@ -162,7 +162,7 @@ impl Action {
                 self.def.name
             )));
         }
-        self.limits.validate_per_call(&self.def.name)?;
+        self.limits.validate_per_call(&self.def.name).map_err(Error::Config)?;
         let def = Arc::new(self.def);
         let callable = Arc::new(Native { def: def.clone(), body: self.body });
         Ok(Registered { def, kind: Kind::Native { callable, limits: self.limits } })
@@ -201,7 +201,7 @@ impl Native {
         };
         crate::size::of(
             outputs.iter().map(|(_, value)| value),
-            crate::limits::mib(quotas.output_mb),
+            planhost_plan::call::mib(quotas.output_mb),
         )
         .map_err(|excess| excess.failure("the outputs", "output_mb"))?;
         by_port(&self.def.outputs, &outputs).map_err(|name| {

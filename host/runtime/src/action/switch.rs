@@ -8,8 +8,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::failure::code;
 use crate::{Failure, FailureSource};
+use planhost_plan::call::code;
 
 /// The switches of one scope, by action name. They outlast a replaced action.
 #[derive(Default)]

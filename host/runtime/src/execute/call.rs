@@ -14,13 +14,13 @@ use super::link::Link;
 use super::state::RunState;
 use crate::action::unwound;
 use crate::call::{Attempt, Call, Callable, Slots, by_name, validate};
-use crate::failure::code;
-use crate::limits::{Quotas, mib};
 use crate::record::{CallInfo, Entry, Place};
 use crate::schedule::{Finished, Tally, Unit};
 use crate::size::{self, Charge};
 use crate::view::{Bound, Target};
 use crate::{Approval, Failure, StepReport};
+use planhost_plan::call::code;
+use planhost_plan::call::{ResolvedLimits, mib};
 
 pub(super) struct StepCall<'a> {
     pub frame: &'a Frame,
@@ -149,7 +149,7 @@ impl<'a> StepCall<'a> {
         let link = Link::new(run.clone(), self.info.clone(), self.cancellation.clone());
         let began = run.micros();
         let mut attempt =
-            callable.call(Call { inputs, quotas: self.quotas(), link: link.clone() }).await;
+            callable.call(Call { inputs, quotas: self.resolved(), link: link.clone() }).await;
         drop(slot);
         if let Err(failure) = &mut attempt.result {
             // Time that ran out says nothing about the next try, unless the call may have done its work.
@@ -196,10 +196,10 @@ impl<'a> StepCall<'a> {
         Err(refusal)
     }
 
-    fn quotas(&self) -> Quotas {
-        let Quotas { fuel, timeout_ms, .. } =
+    fn quotas(&self) -> ResolvedLimits {
+        let ResolvedLimits { fuel, timeout_ms, .. } =
             if self.info.cleanup { self.action.quotas.for_cleanup() } else { self.action.quotas };
-        Quotas {
+        ResolvedLimits {
             fuel: fuel.min(self.fuel_cap()),
             timeout_ms: timeout_ms.min(self.timeout_cap()),
             ..self.action.quotas

@@ -9,9 +9,9 @@ use super::frame::{Frame, OnDecided};
 use super::hooks::run_hooks;
 use super::state::{Budget, RunState};
 use crate::call::Slots;
-use crate::failure::code;
 use crate::record::Entry;
 use crate::{Failure, Outcome, Report, Status};
+use planhost_plan::call::code;
 
 /// `settled` is how a recovered run ends, whatever its replay comes to.
 pub(super) async fn carry_out(frame: Frame, inputs: Slots, settled: Option<Outcome>) -> Report {

@@ -14,12 +14,12 @@ use tracing::Instrument;
 use super::call::StepCall;
 use super::state::RunState;
 use crate::call::Slots;
-use crate::failure::code;
-use crate::limits::mib;
 use crate::record::{CallInfo, Place};
 use crate::schedule::{Command, Ending, Finished, Scheduler, Settings, Unit};
 use crate::view::Bound;
 use crate::{Event, Failure, Outcome, StepReport, turn};
+use planhost_plan::call::code;
+use planhost_plan::call::mib;
 
 /// Where a plan runs.
 pub(super) struct Frame {

@@ -6,34 +6,22 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use planhost_plan::ActionDef;
-use serde::{Deserialize, Serialize};
 
 use super::link::{Line, Link};
 use super::state::RunState;
 use crate::action::unwound;
-use crate::failure::code;
-use crate::limits::Quotas;
 use crate::record::{CallInfo, Entry, PendingHook, Place};
 use crate::sandbox::Granted;
-use crate::{CleanupReport, Event, Failure, StepStatus};
+use crate::{CleanupReport, Event, Failure, StepStatus, Trigger};
+use planhost_plan::call::ResolvedLimits;
+use planhost_plan::call::code;
 
 const MAX_TOKEN_BYTES: usize = 64 << 10;
-
-/// When a cleanup hook runs. Either kind runs at once if the call that deferred it fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Trigger {
-    /// When the run ends, however it ends.
-    Always,
-    /// Only if the run does not succeed: an undo.
-    OnFailure,
-}
 
 pub(crate) type NativeHook = Box<dyn FnOnce() -> BoxFuture<'static, Result<(), Failure>> + Send>;
 
 pub(super) enum Job {
-    Plugin(Arc<Granted>, Quotas),
+    Plugin(Arc<Granted>, ResolvedLimits),
     Native(NativeHook),
 }
 
@@ -42,7 +30,7 @@ impl Job {
         let missing =
             || Failure::host(code::LOAD_FAILED, format_args!("no plugin is named `{name}`"));
         let (granted, limits) = run.view.plugins.get(name).ok_or_else(missing)?;
-        Ok(Self::Plugin(granted.clone(), limits.quotas().for_cleanup()))
+        Ok(Self::Plugin(granted.clone(), limits.resolved().for_cleanup()))
     }
 
     pub async fn run(
@@ -64,7 +52,7 @@ impl Job {
                     .await
             }
             Self::Native(hook) => {
-                let quotas = run.view.policy.limits().quotas().for_cleanup();
+                let quotas = run.view.policy.limits().resolved().for_cleanup();
                 let ended =
                     tokio::time::timeout(quotas.timeout(), unwound(async { hook().await })).await;
                 ended.unwrap_or_else(|_| Err(Failure::timed_out(quotas.timeout_ms)))
@@ -119,7 +107,9 @@ impl Hooks {
                 "tokens",
             ));
         }
-        if stack.token_bytes + token.len() as u64 > crate::limits::mib(run.quotas.results_mb) / 8 {
+        if stack.token_bytes + token.len() as u64
+            > planhost_plan::call::mib(run.quotas.results_mb) / 8
+        {
             return Err(Failure::over_limit(
                 "the cleanup tokens take more than an eighth of what a run may hold",
                 "results_mb",

@@ -7,9 +7,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::hooks::Job;
 use super::state::RunState;
-use crate::failure::shortened;
 use crate::record::{CallInfo, Entry};
 use crate::{Event, Failure, Level, Trigger};
+use planhost_plan::call::MAX_SHORT_TEXT;
+use planhost_plan::text::shorten;
 
 /// A callee's line to its run.
 #[derive(Clone)]
@@ -52,7 +53,11 @@ impl Link {
         let Line { run, info, .. } = &*self.0;
         tracing::debug!(step = &*info.step, ?level, text = ?message, "log");
         run.record(Entry::Log { call: info, level, message });
-        run.emit(|| Event::Log { step: info.step.clone(), level, message: shortened(message) });
+        run.emit(|| Event::Log {
+            step: info.step.clone(),
+            level,
+            message: shorten(message, MAX_SHORT_TEXT),
+        });
     }
 
     pub fn progress(&self, fraction: f64, message: &str) {
@@ -61,7 +66,7 @@ impl Link {
         run.emit(|| Event::Progress {
             step: info.step.clone(),
             fraction,
-            message: shortened(message),
+            message: shorten(message, MAX_SHORT_TEXT),
         });
     }
 

@@ -20,7 +20,6 @@ use tracing::Instrument;
 use self::course::carry_out;
 use self::frame::Frame;
 pub(crate) use self::hooks::NativeHook;
-pub use self::hooks::Trigger;
 use self::hooks::{Job, lone_call, run_hooks};
 pub(crate) use self::link::Link;
 pub(crate) use self::prepare::Subject;

@@ -8,9 +8,9 @@ use super::frame::Frame;
 use super::prepare::{load_plugins, plan_inputs};
 use crate::Failure;
 use crate::call::{Attempt, Slots, by_name};
-use crate::failure::code;
 use crate::record::Entry;
 use crate::view::Target;
+use planhost_plan::call::code;
 
 /// Plans that make plans could otherwise nest until the stack is gone.
 const MAX_DEPTH: usize = 16;

@@ -6,9 +6,9 @@ use planhost_plan::{ActionList, Object, Port, Rejected};
 
 use crate::action::plan_for;
 use crate::call::{Slots, by_port, validate};
-use crate::failure::code;
 use crate::view::{Target, View};
 use crate::{Failure, size};
+use planhost_plan::call::code;
 
 /// What a run is asked to do.
 pub(crate) enum Subject {

@@ -10,16 +10,16 @@ use tokio_util::sync::CancellationToken;
 use super::clock::Clock;
 use super::hooks::Hooks;
 use crate::event::Observer;
-use crate::limits::Quotas;
 use crate::record::{Entry, Recorder};
 use crate::size::Held;
 use crate::view::View;
 use crate::{Event, Failure, Outcome};
+use planhost_plan::call::ResolvedLimits;
 
 pub(super) struct RunState {
     pub id: String,
     pub view: Arc<View>,
-    pub quotas: Quotas,
+    pub quotas: ResolvedLimits,
     pub step_outputs: bool,
     pub observer: Option<Observer>,
     pub foreground: Option<watch::Sender<Option<Outcome>>>,
@@ -71,7 +71,7 @@ impl RunState {
     pub fn new(id: String, view: Arc<View>, cancellation: CancellationToken) -> Self {
         Self {
             id,
-            quotas: view.policy.limits().quotas(),
+            quotas: view.policy.limits().resolved(),
             view,
             step_outputs: false,
             observer: None,

@@ -18,10 +18,10 @@ use super::tape::{Tape, insert_lines};
 use super::values::Exact;
 use super::writer::Writer;
 use crate::Failure;
-use crate::failure::code;
 use crate::record::{Recorder, RunStart, RunStore};
 use crate::sandbox::Component;
 use crate::schedule;
+use planhost_plan::call::code;
 
 impl RunStore for Journal {
     fn begin<'a>(

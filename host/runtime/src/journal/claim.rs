@@ -68,7 +68,7 @@ impl Claim {
         let loads = header.plugins.iter().zip(self.components.drain(..)).map(
             |(stored, bytes)| async move {
                 let plugin = Plugin::bytes(&*stored.name, bytes).sha256(&stored.sha256);
-                let component = host.sandbox().load(&plugin, header.limits.quotas()).await?;
+                let component = host.sandbox().load(&plugin, header.limits.resolved()).await?;
                 component.prepare().await?;
                 Granted::restore(component, stored.grants.clone())
             },

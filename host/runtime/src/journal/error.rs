@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::ErrorCode;
 
 use crate::Failure;
-use crate::failure::code;
+use planhost_plan::call::code;
 
 /// Why the journal could not do what was asked.
 #[derive(Debug, thiserror::Error)]

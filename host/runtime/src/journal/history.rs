@@ -10,8 +10,8 @@ use super::line::{Header, Line, Outline, StepEnd};
 use super::{
     CallRecord, HookRecord, HookStatus, LogRecord, RunRecord, RunSummary, StepRecord, Values,
 };
-use crate::failure::code;
 use crate::{Failure, Outcome, Status, StepStatus};
+use planhost_plan::call::code;
 
 pub(super) struct History {
     pub header: Header,

@@ -89,7 +89,7 @@ impl Journal {
     /// The size past which the oldest finished runs are pruned. Default 512 MiB.
     #[must_use]
     pub fn keep_mb(mut self, size: u64) -> Self {
-        self.retention.bytes = crate::limits::mib(size);
+        self.retention.bytes = planhost_plan::call::mib(size);
         self
     }
 }

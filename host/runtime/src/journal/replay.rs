@@ -7,8 +7,8 @@ use super::history::History;
 use super::{CallRecord, TooLarge};
 use crate::Failure;
 use crate::call::Attempt;
-use crate::failure::code;
 use crate::record::CallInfo;
+use planhost_plan::call::code;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {

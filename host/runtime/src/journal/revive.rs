@@ -11,12 +11,12 @@ use super::recorder::RunRecorder;
 use super::replay::{self, Purpose, Replay};
 use super::{HookRecord, Journal, JournalError};
 use crate::execute::plan_inputs;
-use crate::failure::code;
 use crate::record::{Entry, PendingHook, Recorder, Revival, Setup};
 use crate::{
     CleanupReport, Failure, Host, Outcome, Report, Run, Scope, Status, StepReport, StepStatus,
     Trigger,
 };
+use planhost_plan::call::code;
 
 /// What [`Journal::resume`] does about a write that may or may not have taken effect. One that is
 /// annotated `idempotent` is always repeated.

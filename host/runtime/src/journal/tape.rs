@@ -14,8 +14,8 @@ use super::line::Line;
 use super::prune::Retention;
 use super::runs::now_us;
 use super::writer::Writer;
-use crate::failure::code;
 use crate::{Failure, Status};
+use planhost_plan::call::code;
 
 /// Past this many bytes in all, or waiting, a run's large values and logs are no longer kept.
 const MAX_BYTES: u64 = 256 << 20;

@@ -11,7 +11,7 @@ use super::database::{Database, Survives};
 use super::error::{Fault, JournalError};
 use super::tape::Tape;
 use crate::Failure;
-use crate::failure::code;
+use planhost_plan::call::code;
 
 /// How long lines that nobody waits for are gathered.
 const LINGER: Duration = Duration::from_millis(25);

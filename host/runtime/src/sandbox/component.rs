@@ -11,7 +11,7 @@ use super::manifest::{self, Manifest};
 use super::source::{Digest, Source};
 use super::{Plugin, Sandbox, invoke, offload};
 use crate::Error;
-use crate::limits::Quotas;
+use planhost_plan::call::ResolvedLimits;
 
 pub(crate) struct Component {
     name: Arc<str>,
@@ -35,7 +35,7 @@ impl Sandbox {
     pub async fn load(
         self: &Arc<Self>,
         plugin: &Plugin,
-        quotas: Quotas,
+        quotas: ResolvedLimits,
     ) -> Result<Arc<Component>, Error> {
         let origin = plugin.source.origin().into_owned();
         let load = async {
@@ -71,7 +71,7 @@ impl Sandbox {
 }
 
 impl Binary {
-    async fn manifest(self: &Arc<Self>, quotas: Quotas) -> Result<Manifest, String> {
+    async fn manifest(self: &Arc<Self>, quotas: ResolvedLimits) -> Result<Manifest, String> {
         let entry = format!("{}.manifest", hex::encode(self.digest));
         if let Some(manifest) = self.sandbox.cache.get(&entry) {
             return Ok(manifest);

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
 use super::permit::Permit;
-use crate::limits::mib;
 use crate::{Failure, Level};
+use planhost_plan::call::mib;
 
 /// The least that a line counts, since even an empty one makes an event and a row in the journal.
 const MIN_LINE: usize = 16;

@@ -17,7 +17,7 @@ use super::permit::{Permit, Purpose};
 use super::wit;
 use crate::Failure;
 use crate::execute::Link;
-use crate::failure::code;
+use planhost_plan::call::code;
 
 /// The host cannot be interrupted while it makes random bytes.
 const MAX_RANDOM_BYTES: u64 = 1 << 20;

@@ -11,16 +11,16 @@ use super::permit::{Permit, Purpose};
 use super::{Granted, instance, values, wit};
 use crate::call::{Attempt, Call, Callable};
 use crate::execute::Link;
-use crate::failure::code;
-use crate::limits::{Quotas, mib};
 use crate::{Failure, Limits};
+use planhost_plan::call::code;
+use planhost_plan::call::{ResolvedLimits, mib};
 
 const MAX_MANIFEST_MIB: u64 = 4;
 
 /// Low limits are meant for actions, and must not make a plugin unloadable; nor may high ones stall a start.
-fn describing_quotas(quotas: Quotas) -> Quotas {
-    let usual = Limits::default().quotas();
-    Quotas {
+fn describing_quotas(quotas: ResolvedLimits) -> ResolvedLimits {
+    let usual = Limits::default().resolved();
+    ResolvedLimits {
         fuel: quotas.fuel.clamp(usual.fuel / 10, usual.fuel),
         timeout_ms: quotas.timeout_ms.clamp(usual.timeout_ms / 3, usual.timeout_ms),
         memory_mb: quotas.memory_mb.max(usual.memory_mb),
@@ -30,14 +30,14 @@ fn describing_quotas(quotas: Quotas) -> Quotas {
 }
 
 /// Bounds what wasmtime copies out of a guest at one time. Outputs are measured exactly afterwards.
-fn max_transfer(quotas: &Quotas) -> u64 {
+fn max_transfer(quotas: &ResolvedLimits) -> u64 {
     mib(quotas.output_mb.saturating_add(1))
 }
 
 pub(super) async fn describe(
     code: &Arc<Code>,
     export: &ComponentExportIndex,
-    quotas: Quotas,
+    quotas: ResolvedLimits,
 ) -> Result<wit::Manifest, Failure> {
     let permit = Permit::new(Arc::default(), Purpose::Describe, describing_quotas(quotas), None);
     let mut store = instance::store(code, &permit, mib(MAX_MANIFEST_MIB));
@@ -64,7 +64,7 @@ impl Granted {
     pub async fn cleanup(
         self: &Arc<Self>,
         token: &str,
-        quotas: Quotas,
+        quotas: ResolvedLimits,
         link: Link,
     ) -> Result<(), Failure> {
         let code = self.code().await?;

@@ -1,8 +1,8 @@
 //! Keeps all of an instance's memories and tables, taken together, within `memory_mb`.
 
 use crate::Failure;
-use crate::failure::code;
-use crate::limits::mib;
+use planhost_plan::call::code;
+use planhost_plan::call::mib;
 
 pub(super) const MAX_CORE_INSTANCES: u32 = 256;
 pub(super) const MAX_TABLE_ELEMENTS: usize = 1 << 20;

@@ -10,8 +10,8 @@ use planhost_plan::Effect;
 use super::console::Console;
 use super::grants::Access;
 use crate::execute::Link;
-use crate::limits::{Quotas, mib};
 use crate::{Failure, Level};
+use planhost_plan::call::{ResolvedLimits, mib};
 
 /// Later refusals of one call are not logged.
 const LOGGED_REFUSALS: u32 = 16;
@@ -31,7 +31,7 @@ pub(super) enum Purpose {
 pub(super) struct Permit {
     pub access: Arc<Access>,
     pub purpose: Purpose,
-    pub quotas: Quotas,
+    pub quotas: ResolvedLimits,
     /// `None` while describing.
     pub link: Option<Link>,
     pub console: Mutex<Console>,
@@ -51,7 +51,7 @@ impl Permit {
     pub fn new(
         access: Arc<Access>,
         purpose: Purpose,
-        quotas: Quotas,
+        quotas: ResolvedLimits,
         link: Option<Link>,
     ) -> Arc<Self> {
         Arc::new(Self {

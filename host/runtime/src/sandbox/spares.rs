@@ -14,8 +14,8 @@ use wasmtime::component::{InstancePre, Linker};
 use super::code::Code;
 use super::instance::{self, Prepared, State};
 use super::permit::{Permit, Purpose};
-use crate::limits::Quotas;
 use crate::{Limits, turn};
+use planhost_plan::call::ResolvedLimits;
 
 /// How many instances may be on the shelf, and how many on order.
 const CAPACITY: usize = 12;
@@ -46,12 +46,12 @@ struct Shelf {
 
 impl Spares {
     pub fn new() -> Self {
-        let quotas = Limits::default().memory_mb(MEMORY_MB).quotas();
+        let quotas = Limits::default().memory_mb(MEMORY_MB).resolved();
         let void_permit = Permit::new(Arc::default(), Purpose::Describe, quotas, None);
         Self { shelf: Mutex::default(), void_permit }
     }
 
-    pub fn take(&self, code: &Arc<Code>, quotas: &Quotas) -> Option<Store<State>> {
+    pub fn take(&self, code: &Arc<Code>, quotas: &ResolvedLimits) -> Option<Store<State>> {
         if quotas.fuel < FUEL || quotas.memory_mb < MEMORY_MB {
             return None;
         }

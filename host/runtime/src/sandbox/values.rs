@@ -7,8 +7,8 @@ use planhost_plan::{ActionDef, Port, Value};
 use super::{excerpt, verdict, wit};
 use crate::Failure;
 use crate::call::Slots;
-use crate::failure::code;
-use crate::limits::{Quotas, mib};
+use planhost_plan::call::code;
+use planhost_plan::call::{ResolvedLimits, mib};
 
 /// Up to this much JSON is parsed on the spot; more would hold up other calls.
 const SMALL_JSON: usize = 64 << 10;
@@ -40,7 +40,7 @@ pub(super) fn lower<'a>(
 }
 
 /// The most host memory that one call's outputs may take.
-pub(super) fn max_footprint(quotas: &Quotas) -> u64 {
+pub(super) fn max_footprint(quotas: &ResolvedLimits) -> u64 {
     mib(quotas.output_mb).saturating_mul(MAX_EXPANSION)
 }
 
@@ -48,7 +48,7 @@ pub(super) fn max_footprint(quotas: &Quotas) -> u64 {
 pub(super) async fn lift(
     def: &Arc<ActionDef>,
     outputs: Vec<wit::Output>,
-    quotas: &Quotas,
+    quotas: &ResolvedLimits,
 ) -> Result<Slots, Failure> {
     let (mut raw, mut json) = (0, 0);
     for (_, value) in &outputs {

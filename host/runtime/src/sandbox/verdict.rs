@@ -7,9 +7,9 @@ use wasmtime_wasi::I32Exit;
 use super::excerpt;
 use super::instance::Outcome;
 use super::permit::Permit;
-use crate::failure::code;
-use crate::limits::Quotas;
 use crate::{Failure, FailureSource};
+use planhost_plan::call::ResolvedLimits;
+use planhost_plan::call::code;
 
 pub(super) fn judge<T>(
     outcome: Outcome<T>,
@@ -36,7 +36,7 @@ pub(super) fn judge<T>(
     })
 }
 
-pub(super) fn timeout(quotas: &Quotas) -> Failure {
+pub(super) fn timeout(quotas: &ResolvedLimits) -> Failure {
     let ms = quotas.timeout_ms;
     Failure::host(
         code::TIMEOUT,
@@ -44,14 +44,14 @@ pub(super) fn timeout(quotas: &Quotas) -> Failure {
     )
 }
 
-pub(super) fn too_much_output(quotas: &Quotas) -> Failure {
+pub(super) fn too_much_output(quotas: &ResolvedLimits) -> Failure {
     Failure::over_limit(
         format_args!("the call handed the host more than {} MiB", quotas.output_mb),
         "output_mb",
     )
 }
 
-fn explain(error: &wasmtime::Error, quotas: &Quotas, last_words: &[u8]) -> Failure {
+fn explain(error: &wasmtime::Error, quotas: &ResolvedLimits, last_words: &[u8]) -> Failure {
     if matches!(error.downcast_ref(), Some(Trap::OutOfFuel)) {
         let message = format_args!(
             "the call used up its {} fuel; raise `fuel` (--fuel) to allow more",

@@ -7,8 +7,8 @@ use planhost_plan::{Object, Value};
 
 use super::step::StepState;
 use crate::call::{Slots, by_name};
-use crate::failure::code;
 use crate::{Failure, StepStatus};
+use planhost_plan::call::code;
 
 /// What references can see.
 #[derive(Clone, Copy)]

@@ -47,7 +47,9 @@ impl Scheduler {
         };
         let status = match &error {
             None => Status::Succeeded,
-            Some(failure) if failure.is_host(crate::failure::code::CANCELLED) => Status::Cancelled,
+            Some(failure) if failure.is_host(planhost_plan::call::code::CANCELLED) => {
+                Status::Cancelled
+            }
             Some(_) => Status::Failed,
         };
         Outcome { status, outputs, error }

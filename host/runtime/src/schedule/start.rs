@@ -6,8 +6,8 @@ use planhost_plan::ir::Expr;
 use super::each::Each;
 use super::eval::{Env, Obstacle};
 use super::{Command, Scheduler, Unit};
-use crate::failure::code;
 use crate::{Failure, StepStatus};
+use planhost_plan::call::code;
 
 impl Scheduler {
     pub(super) fn env(&self) -> Env<'_> {

@@ -5,9 +5,9 @@ use planhost_plan::ir::{Program, Step};
 
 use super::each::Each;
 use crate::call::Slots;
-use crate::failure::code;
 use crate::size::Charge;
 use crate::{Failure, StepReport, StepStatus};
+use planhost_plan::call::code;
 
 /// What all attempts at one call came to.
 pub(crate) struct Finished {

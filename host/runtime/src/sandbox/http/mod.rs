@@ -15,7 +15,7 @@ use super::excerpt;
 use super::grants::{Origin, Reach};
 use super::instance::State;
 use super::permit::Permit;
-use crate::limits::mib;
+use planhost_plan::call::mib;
 
 /// For each set of headers and each body's buffer, of which a guest may hold as many as `handles`.
 const MAX_BUFFER: usize = 64 << 10;

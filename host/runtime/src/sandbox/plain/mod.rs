@@ -15,7 +15,7 @@ use super::permit::Permit;
 use super::{instance, wit};
 use crate::Failure;
 use crate::call::{Attempt, Slots};
-use crate::failure::code;
+use planhost_plan::call::code;
 
 pub(super) struct Exports {
     functions: Vec<Function>,

@@ -6,16 +6,16 @@ use wasmtime::component::types::ComponentFunc;
 use wasmtime::component::{Type, Val};
 
 use crate::call::Slots;
-use crate::failure::code;
-use crate::limits::{Quotas, mib};
 use crate::sandbox::values::max_footprint;
 use crate::sandbox::{verdict, wit};
 use crate::{Failure, size};
+use planhost_plan::call::code;
+use planhost_plan::call::{ResolvedLimits, mib};
 
 pub(super) fn params(
     function: &ComponentFunc,
     inputs: &Slots,
-    quotas: &Quotas,
+    quotas: &ResolvedLimits,
 ) -> Result<Vec<Val>, Failure> {
     // wasmtime takes bytes one `Val` each.
     let bytes: usize = inputs.iter().flatten().map(count_bytes).sum();
@@ -135,7 +135,10 @@ fn case_of(value: &Value) -> Option<(&str, Option<&Value>)> {
 }
 
 /// The slots of what a function returned, in the order of its ports.
-pub(super) fn outputs(returned: Option<(Type, Val)>, quotas: &Quotas) -> Result<Slots, Failure> {
+pub(super) fn outputs(
+    returned: Option<(Type, Val)>,
+    quotas: &ResolvedLimits,
+) -> Result<Slots, Failure> {
     let returned = match returned {
         Some((Type::Result(ty), Val::Result(Ok(val)))) => ty.ok().zip(val.map(|val| *val)),
         Some((Type::Result(ty), Val::Result(Err(val)))) => {

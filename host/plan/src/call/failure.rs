@@ -2,13 +2,18 @@
 
 use std::fmt;
 
-use planhost_plan::Value;
 use serde::{Deserialize, Serialize};
 
-const MAX_SHORT_TEXT: usize = 16 << 10;
+use super::size;
+use crate::Value;
+use crate::text::shorten;
+
+/// The most bytes of a code, a message or a log line that are kept where no limit counts them.
+pub const MAX_SHORT_TEXT: usize = 16 << 10;
 
 /// The codes of failures whose source is the host.
-pub(crate) mod code {
+#[allow(missing_docs, reason = "the manual's table of error codes describes them")]
+pub mod code {
     pub const CANCELLED: &str = "cancelled";
     pub const DENIED: &str = "denied";
     pub const DISABLED: &str = "disabled";
@@ -93,15 +98,18 @@ impl Failure {
         Self { details: Some(details.into()), ..self }
     }
 
-    pub(crate) fn host(code: &str, message: impl fmt::Display) -> Self {
+    /// A failure that planhost itself reports, with one of the [`code`]s.
+    pub fn host(code: &str, message: impl fmt::Display) -> Self {
         Self { source: FailureSource::Host, ..Self::new(code, message) }
     }
 
-    pub(crate) fn cancelled() -> Self {
+    /// The failure of a call whose result is no longer wanted.
+    pub fn cancelled() -> Self {
         Self::host(code::CANCELLED, "the run was cancelled")
     }
 
-    pub(crate) fn timed_out(ms: u64) -> Self {
+    /// The failure of a call that was not done after `ms`.
+    pub fn timed_out(ms: u64) -> Self {
         Self::host(
             code::TIMEOUT,
             format_args!("not done after {ms} ms; raise `timeout_ms` to allow more"),
@@ -109,31 +117,26 @@ impl Failure {
     }
 
     /// `limit-exceeded`, naming the key under `[limits]` that would allow more.
-    pub(crate) fn over_limit(what: impl fmt::Display, key: &str) -> Self {
+    pub fn over_limit(what: impl fmt::Display, key: &str) -> Self {
         Self::host(
             code::LIMIT_EXCEEDED,
             format_args!("{what}; raise `{key}` under [limits] to allow more"),
         )
     }
 
-    /// Of a bounded size, for places that no limit counts.
-    pub(crate) fn abridged(self) -> Self {
-        let details = self
-            .details
-            .filter(|details| crate::size::of([details], MAX_SHORT_TEXT as u64).is_ok());
-        Self { code: shortened(&self.code), message: shortened(&self.message), details, ..self }
+    /// The same failure with long texts cut, and without large details.
+    #[must_use]
+    pub fn abridged(self) -> Self {
+        let details =
+            self.details.filter(|details| size::of([details], MAX_SHORT_TEXT as u64).is_ok());
+        let (code, message) =
+            (shorten(&self.code, MAX_SHORT_TEXT), shorten(&self.message, MAX_SHORT_TEXT));
+        Self { code, message, details, ..self }
     }
 
-    pub(crate) fn is_host(&self, code: &str) -> bool {
+    /// Whether planhost itself reported it, with this code.
+    pub fn is_host(&self, code: &str) -> bool {
         self.source == FailureSource::Host && self.code == code
-    }
-}
-
-/// Bounds what a plugin's text can take in a listener's backlog.
-pub(crate) fn shortened(text: &str) -> String {
-    match text.floor_char_boundary(MAX_SHORT_TEXT) {
-        end if end < text.len() => format!("{}…", &text[..end]),
-        _ => text.to_owned(),
     }
 }
 

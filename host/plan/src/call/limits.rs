@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-
 macro_rules! limits {
     ($($(#[doc = $doc:literal])+ $key:ident = $default:expr;)*) => {
         /// How much a call and a run may use. What is not set keeps the host's value, or else the default.
@@ -19,8 +17,8 @@ macro_rules! limits {
 
         /// Every limit, with the defaults filled in.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) struct Quotas {
-            $(pub $key: u64,)*
+        pub struct ResolvedLimits {
+            $($(#[doc = $doc])+ pub $key: u64,)*
         }
 
         impl Limits {
@@ -33,17 +31,20 @@ macro_rules! limits {
             )*
 
             /// These limits, and `base` for those that are not set.
-            pub(crate) fn or(self, base: Self) -> Self {
+            #[must_use]
+            pub fn or(self, base: Self) -> Self {
                 Self { $($key: self.$key.or(base.$key),)* }
             }
 
             /// The lower of the two where both are set, else the one that is.
-            pub(crate) fn within(self, cap: Self) -> Self {
+            #[must_use]
+            pub fn within(self, cap: Self) -> Self {
                 Self { $($key: self.$key.into_iter().chain(cap.$key).min(),)* }
             }
 
-            pub(crate) fn quotas(self) -> Quotas {
-                Quotas { $($key: self.$key.unwrap_or($default),)* }
+            /// These limits, and the defaults for those that are not set.
+            pub fn resolved(self) -> ResolvedLimits {
+                ResolvedLimits { $($key: self.$key.unwrap_or($default),)* }
             }
         }
     };
@@ -78,17 +79,15 @@ limits! {
 
 impl Limits {
     /// Refuses limits under which nothing could run.
-    pub(crate) fn validate(self) -> Result<(), Error> {
+    pub fn validate(self) -> Result<(), String> {
         match self.concurrency {
             Some(1..=4096) | None => Ok(()),
-            Some(other) => {
-                Err(Error::Config(format!("`concurrency` must be from 1 to 4096, not {other}")))
-            }
+            Some(other) => Err(format!("`concurrency` must be from 1 to 4096, not {other}")),
         }
     }
 
     /// Without those that bound a run or the host.
-    pub(crate) fn per_call(self) -> Self {
+    pub fn per_call(self) -> Self {
         Self {
             run_timeout_ms: None,
             calls: None,
@@ -100,27 +99,27 @@ impl Limits {
     }
 
     /// Refuses limits that one plugin or action cannot have, since they bound a run or the host.
-    pub(crate) fn validate_per_call(self, owner: &str) -> Result<(), Error> {
+    pub fn validate_per_call(self, owner: &str) -> Result<(), String> {
         if self == self.per_call() {
             return Ok(());
         }
         let keys = "`run_timeout_ms`, `calls`, `results_mb`, `tokens` and `concurrency`";
-        Err(Error::Config(format!(
-            "`{owner}` can have only limits per call: set {keys} for the host"
-        )))
+        Err(format!("`{owner}` can have only limits per call: set {keys} for the host"))
     }
 }
 
-impl Quotas {
+impl ResolvedLimits {
     /// For `finally` and hooks: a limit that is low enough to stop a step must not stop its cleanup.
     pub fn for_cleanup(self) -> Self {
         Self { fuel: self.fuel.max(100_000_000), timeout_ms: self.timeout_ms.max(1000), ..self }
     }
 
+    /// `timeout_ms` as a duration.
     pub fn timeout(&self) -> Duration {
         bounded_millis(self.timeout_ms)
     }
 
+    /// `run_timeout_ms` as a duration.
     pub fn run_timeout(&self) -> Duration {
         bounded_millis(self.run_timeout_ms)
     }
@@ -132,6 +131,6 @@ fn bounded_millis(ms: u64) -> Duration {
 }
 
 /// MiB as bytes.
-pub(crate) fn mib(count: u64) -> u64 {
+pub fn mib(count: u64) -> u64 {
     count.saturating_mul(1 << 20)
 }

@@ -1,0 +1,53 @@
+//! A call's inputs and outputs, by the position of their ports.
+
+use super::failure::Failure;
+use crate::{Object, Port, Value};
+
+/// Inputs or outputs, by the index of their port.
+pub type Slots = Vec<Option<Value>>;
+
+/// The slots that have a value, under their ports' names.
+pub fn by_name(ports: &[Port], slots: &[Option<Value>]) -> Object {
+    ports
+        .iter()
+        .zip(slots)
+        .filter_map(|(port, value)| Some((port.name.clone(), value.clone()?)))
+        .collect()
+}
+
+/// Sorts named values into slots. The error is a name that no port has.
+pub fn by_port<'a>(ports: &[Port], values: &'a Object) -> Result<Slots, &'a str> {
+    match values.iter().find(|(name, _)| ports.iter().all(|port| &*port.name != *name)) {
+        Some((unknown, _)) => Err(unknown),
+        None => Ok(ports.iter().map(|port| values.get(&port.name).cloned()).collect()),
+    }
+}
+
+/// Holds `slots` to their ports. `kind` is `input` or `output`.
+pub fn validate(ports: &[Port], slots: &mut Slots, kind: &str) -> Result<(), String> {
+    slots.resize(ports.len(), None);
+    ports.iter().zip(slots).try_for_each(|(port, slot)| match slot {
+        Some(value) => {
+            port.schema.admit(value).map_err(|error| format!("{kind} `{}`: {error}", port.name))
+        }
+        None if port.required => {
+            Err(format!("{kind} `{}` is required, and has no value", port.name))
+        }
+        None => Ok(()),
+    })
+}
+
+/// What one attempt came to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    /// One slot for each declared output.
+    pub result: Result<Slots, Failure>,
+    /// The fuel that it burnt.
+    pub fuel: u64,
+}
+
+impl From<Result<Slots, Failure>> for Attempt {
+    fn from(result: Result<Slots, Failure>) -> Self {
+        Self { result, fuel: 0 }
+    }
+}
