@@ -11,9 +11,9 @@ use crate::approval::{Approver, approver};
 use crate::host::Core;
 use crate::record::RunStore;
 use crate::registry::{Installed, Registry};
-use crate::sandbox::{HttpStub, Sandbox, SandboxConfig, Site};
 use crate::scope::Policy;
 use crate::{Action, Approval, Compiling, Error, Grants, Host, Limits, Plugin, Scope, Task};
+use planhost_sandbox::{HostPaths, HttpStub, Sandbox, SandboxConfig};
 
 /// Sets up a [`Host`]. Nothing is read or checked before [`build`](Self::build).
 #[derive(Default)]
@@ -123,8 +123,7 @@ impl HostBuilder {
         self
     }
 
-    /// Answers requests in place of the network; for the test harness.
-    #[doc(hidden)]
+    /// Answers requests in place of the network, for tests.
     pub fn http_stub(mut self, stub: HttpStub) -> Self {
         self.sandbox.http_stub = Some(stub);
         self
@@ -144,9 +143,10 @@ impl HostBuilder {
         let runtime = tokio::runtime::Handle::try_current()
             .map_err(|error| Error::Config(error.to_string()))?;
         let concurrency = self.limits.resolved().concurrency as usize;
-        let sandbox = Sandbox::new(SandboxConfig { concurrency, ..self.sandbox });
+        let sandbox =
+            Sandbox::new(SandboxConfig { concurrency, limits: self.limits, ..self.sandbox });
         let protected = self.protected.into_iter().chain(sandbox.cache_dir().map(PathBuf::from));
-        let site = Site {
+        let site = HostPaths {
             dir: absolute(self.dir.unwrap_or_else(|| ".".into()))?,
             protected: protected.map(absolute).collect::<Result<_, _>>()?,
         };
@@ -164,10 +164,9 @@ impl HostBuilder {
             switches: vec![Arc::default()],
         });
 
-        let loading = self
-            .plugins
-            .iter()
-            .map(|plugin| sandbox.load(plugin, policy.limits_for(plugin.limits).resolved()));
+        let loading = self.plugins.iter().map(|plugin| {
+            sandbox.load(plugin, policy.limits_for(plugin.options().limits).resolved())
+        });
         let components = futures::future::join_all(loading).await;
         let mut registry = Registry::default();
         for (component, plugin) in components.into_iter().zip(self.plugins) {

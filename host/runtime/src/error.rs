@@ -37,3 +37,12 @@ pub enum Error {
     #[error("tasks call each other in a circle: {}", .0.join(" -> "))]
     Cycle(Vec<String>),
 }
+
+impl From<planhost_sandbox::Error> for Error {
+    fn from(error: planhost_sandbox::Error) -> Self {
+        match error {
+            planhost_sandbox::Error::Plugin { plugin, cause } => Self::Plugin { plugin, cause },
+            planhost_sandbox::Error::Grant(cause) => Self::Config(cause),
+        }
+    }
+}

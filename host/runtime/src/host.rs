@@ -9,8 +9,8 @@ use tokio_util::task::TaskTracker;
 
 use crate::record::RunStore;
 use crate::registry::{Installed, Registry};
-use crate::sandbox::Sandbox;
 use crate::{Action, Error, HostBuilder, Plugin, Scope, ScopeBuilder, Task};
+use planhost_sandbox::Sandbox;
 
 /// Holds plugins, native actions and tasks, and runs plans on them. Cheap to clone and to share.
 ///
@@ -116,7 +116,7 @@ impl Host {
                 let policy = self.view().policy.clone();
                 let component = self
                     .sandbox()
-                    .load(&plugin, policy.limits_for(plugin.limits).resolved())
+                    .load(&plugin, policy.limits_for(plugin.options().limits).resolved())
                     .await?;
                 let plugin = Installed::new(component, *plugin);
                 policy.grant(&plugin)?;

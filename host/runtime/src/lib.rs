@@ -16,12 +16,10 @@ mod report;
 #[cfg(feature = "journal")]
 mod revive;
 mod run;
-mod sandbox;
 mod schedule;
 mod scope;
 mod scope_builder;
 mod size;
-mod turn;
 mod view;
 
 pub use action::{Action, ActionHandle, Context, Task};
@@ -35,9 +33,12 @@ pub use planhost_plan::{
     ActionDef, ActionList, Catalog, CatalogEntry, CatalogError, CheckOptions, Diagnostic, Effect,
     Object, Port, Rejected, Schema, SchemaError, Severity, Source, Value,
 };
+pub use planhost_sandbox::{
+    CapabilityInfo, Compiling, Grants, HttpStub, Plugin, PluginInfo, PluginOptions, VariableError,
+    expand_variables, split_mount,
+};
 pub use report::{CleanupReport, Outcome, Report, Status, StepReport, StepStatus};
 pub use run::{Canceller, Run, RunHandle};
-pub use sandbox::{CapabilityInfo, Compiling, Grants, Plugin, PluginInfo};
 pub use scope::Scope;
 pub use scope_builder::ScopeBuilder;
 
@@ -46,6 +47,6 @@ pub use scope_builder::ScopeBuilder;
 pub mod internal {
     pub use crate::execute::plan_inputs;
     pub use crate::report::rejected_inputs;
-    pub use crate::sandbox::HttpStub;
     pub use crate::schedule::stages;
+    pub use planhost_sandbox::HttpStub;
 }

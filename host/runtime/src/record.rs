@@ -9,8 +9,8 @@ use futures::future::BoxFuture;
 use planhost_plan::{ActionDef, ActionList, CheckOptions, Object, Source};
 
 use crate::call::{Attempt, Slots};
-use crate::sandbox::Granted;
 use crate::{CleanupReport, Failure, Level, Limits, Outcome, Report, Trigger};
+use planhost_sandbox::GrantedPlugin;
 
 /// A place that keeps runs.
 pub(crate) trait RunStore: Send + Sync {
@@ -31,7 +31,7 @@ pub(crate) struct RunStart<'a> {
 
 /// All that a plan can reach: enough to check and run it again in another process.
 pub(crate) struct Setup {
-    pub plugins: Vec<Arc<Granted>>,
+    pub plugins: Vec<Arc<GrantedPlugin>>,
     /// By the name of a plugin, where they differ from `limits`.
     pub plugin_limits: Vec<(Arc<str>, Limits)>,
     pub tasks: Vec<(Arc<str>, Source)>,

@@ -7,8 +7,8 @@ use planhost_plan::{ActionDef, ActionList, CheckOptions, Source};
 
 use crate::action::{check_tasks, nested_plan_def};
 use crate::call::Callable;
-use crate::sandbox::Component;
 use crate::{Action, Error, Grants, Limits, Plugin, Task};
+use planhost_sandbox::Component;
 
 #[derive(Clone, Default)]
 pub(crate) struct Registry {
@@ -43,7 +43,8 @@ pub(crate) enum Kind {
 
 impl Installed {
     pub fn new(component: Arc<Component>, plugin: Plugin) -> Self {
-        Self { component, grants: plugin.grants, settings: plugin.settings, limits: plugin.limits }
+        let crate::PluginOptions { grants, settings, limits, .. } = plugin.options().clone();
+        Self { component, grants, settings, limits }
     }
 }
 

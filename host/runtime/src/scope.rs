@@ -11,9 +11,9 @@ use crate::action::Switches;
 use crate::approval::Approver;
 use crate::host::Core;
 use crate::registry::{Installed, Registry};
-use crate::sandbox::{Granted, Site};
 use crate::view::View;
 use crate::{ActionHandle, Error, Failure, Grants, Limits, PluginInfo, Run};
+use planhost_sandbox::{GrantedPlugin, HostPaths};
 
 /// Checks and runs plans. A [`Host`](crate::Host) is one, and [`Host::scope`](crate::Host::scope) makes
 /// others that share its compiled code. Cheap to clone.
@@ -28,7 +28,7 @@ pub struct Scope {
 /// What sets one scope apart from another.
 #[derive(Clone)]
 pub(crate) struct Policy {
-    pub site: Site,
+    pub site: HostPaths,
     pub options: CheckOptions,
     /// For every plugin that asks.
     pub grants: Grants,
@@ -62,7 +62,7 @@ impl Policy {
         self.only.as_ref().is_none_or(|patterns| patterns.iter().any(matches))
     }
 
-    pub fn grant(&self, plugin: &Installed) -> Result<Arc<Granted>, Error> {
+    pub fn grant(&self, plugin: &Installed) -> Result<Arc<GrantedPlugin>, Error> {
         let name = &**plugin.component.name();
         let own = self
             .plugin_grants
@@ -71,7 +71,7 @@ impl Policy {
         let grants = own.cloned().unwrap_or_default().and(self.grants.clone());
         let mut settings = plugin.settings.clone();
         settings.extend(self.settings.get(name).cloned().unwrap_or_default());
-        Granted::new(plugin.component.clone(), &grants, settings, &self.site)
+        Ok(GrantedPlugin::new(plugin.component.clone(), &grants, settings, &self.site)?)
     }
 
     pub fn view_of(self: &Arc<Self>, registry: Arc<Registry>) -> Result<Arc<View>, Error> {
@@ -131,7 +131,7 @@ impl Scope {
             // A grant that has gone bad since, such as a removed directory, leaves its plugin with none.
             let policy = view.policy.clone();
             let bare = |plugin: &Installed| {
-                Granted::new(
+                GrantedPlugin::new(
                     plugin.component.clone(),
                     &Grants::default(),
                     plugin.settings.clone(),
@@ -139,7 +139,7 @@ impl Scope {
                 )
             };
             match View::new(registry, policy.clone(), |plugin| {
-                policy.grant(plugin).or_else(|_| bare(plugin))
+                policy.grant(plugin).or_else(|_| Ok(bare(plugin)?))
             }) {
                 Ok(current) => *view = current,
                 Err(error) => tracing::warn!(%error, "a scope keeps its earlier actions"),

@@ -8,18 +8,18 @@ use planhost_plan::{ActionDef, ActionList, Catalog, CatalogEntry, CheckOptions, 
 use smallvec::SmallVec;
 
 use crate::action::Switch;
-use crate::call::Callable;
+use crate::call::{Callable, PluginAction};
 use crate::record::Setup;
 use crate::registry::{Installed, Kind, Registry};
-use crate::sandbox::Granted;
 use crate::scope::Policy;
 use crate::{Error, Limits};
 use planhost_plan::call::ResolvedLimits;
+use planhost_sandbox::GrantedPlugin;
 
 pub(crate) struct View {
     pub registry: Arc<Registry>,
     pub policy: Arc<Policy>,
-    pub plugins: BTreeMap<Arc<str>, (Arc<Granted>, Limits)>,
+    pub plugins: BTreeMap<Arc<str>, (Arc<GrantedPlugin>, Limits)>,
     /// Hidden ones too: a visible task may call them.
     actions: BTreeMap<Arc<str>, Arc<Bound>>,
     /// With the count of the switches' changes that it reflects.
@@ -37,7 +37,7 @@ pub(crate) struct Bound {
 }
 
 pub(crate) enum Target {
-    Leaf { callable: Arc<dyn Callable>, plugin: Option<(Arc<Granted>, usize)> },
+    Leaf { callable: Arc<dyn Callable>, plugin: Option<(Arc<GrantedPlugin>, usize)> },
     Task(ActionList),
     NestedPlan,
 }
@@ -46,7 +46,7 @@ impl View {
     pub fn new(
         registry: Arc<Registry>,
         policy: Arc<Policy>,
-        grant: impl Fn(&Installed) -> Result<Arc<Granted>, Error>,
+        grant: impl Fn(&Installed) -> Result<Arc<GrantedPlugin>, Error>,
     ) -> Result<Arc<Self>, Error> {
         let plugins = registry.plugins.iter().map(|(name, plugin)| {
             Ok((name.clone(), (grant(plugin)?, policy.limits_for(plugin.limits))))
@@ -58,7 +58,7 @@ impl View {
                     let (granted, limits) = plugins.get(plugin)?;
                     (
                         Target::Leaf {
-                            callable: granted.callable(*index),
+                            callable: Arc::new(PluginAction(granted.clone(), *index)),
                             plugin: Some((granted.clone(), *index)),
                         },
                         *limits,

@@ -149,7 +149,7 @@ impl<'a> StepCall<'a> {
         let link = Link::new(run.clone(), self.info.clone(), self.cancellation.clone());
         let began = run.micros();
         let mut attempt =
-            callable.call(Call { inputs, quotas: self.resolved(), link: link.clone() }).await;
+            callable.call(Call { inputs, quotas: self.quotas(), link: link.clone() }).await;
         drop(slot);
         if let Err(failure) = &mut attempt.result {
             // Time that ran out says nothing about the next try, unless the call may have done its work.

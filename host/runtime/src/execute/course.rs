@@ -94,8 +94,9 @@ impl OnDecided for Decision<'_> {
             (outcome.status, self.run.steps_budget.exhausted.get())
         {
             let step = outcome.error.and_then(|cancelled| cancelled.step);
-            (outcome.status, outcome.error) =
-                (Status::Failed, Some(Failure { step, ..limit.clone() }));
+            let mut failure = limit.clone();
+            failure.step = step;
+            (outcome.status, outcome.error) = (Status::Failed, Some(failure));
         }
         let may_change = self.outcome.is_none();
         let mut outcome = self.outcome.take().unwrap_or(outcome);

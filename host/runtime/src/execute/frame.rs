@@ -17,7 +17,7 @@ use crate::call::Slots;
 use crate::record::{CallInfo, Place};
 use crate::schedule::{Command, Ending, Finished, Scheduler, Settings, Unit};
 use crate::view::Bound;
-use crate::{Event, Failure, Outcome, StepReport, turn};
+use crate::{Event, Failure, Outcome, StepReport};
 use planhost_plan::call::code;
 use planhost_plan::call::mib;
 
@@ -162,7 +162,8 @@ impl Driver {
             };
             let now = finished.tally.span.map_or_else(|| self.frame.run.micros(), |(_, end)| end);
             self.scheduler.finish(unit, finished);
-            if turn::is_over(Duration::from_micros(now.saturating_sub(turn_began))) {
+            if planhost_sandbox::should_yield(Duration::from_micros(now.saturating_sub(turn_began)))
+            {
                 tokio::task::yield_now().await;
                 turn_began = self.frame.run.micros();
             }

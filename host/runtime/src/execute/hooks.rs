@@ -11,17 +11,17 @@ use super::link::{Line, Link};
 use super::state::RunState;
 use crate::action::unwound;
 use crate::record::{CallInfo, Entry, PendingHook, Place};
-use crate::sandbox::Granted;
 use crate::{CleanupReport, Event, Failure, StepStatus, Trigger};
 use planhost_plan::call::ResolvedLimits;
 use planhost_plan::call::code;
+use planhost_sandbox::GrantedPlugin;
 
 const MAX_TOKEN_BYTES: usize = 64 << 10;
 
 pub(crate) type NativeHook = Box<dyn FnOnce() -> BoxFuture<'static, Result<(), Failure>> + Send>;
 
 pub(super) enum Job {
-    Plugin(Arc<Granted>, ResolvedLimits),
+    Plugin(Arc<GrantedPlugin>, ResolvedLimits),
     Native(NativeHook),
 }
 
@@ -48,7 +48,11 @@ impl Job {
                     .await
                     .map_err(|error| Failure::host(code::LOAD_FAILED, error))?;
                 granted
-                    .cleanup(token, quotas, Link::new(run.clone(), info, Default::default()))
+                    .cleanup(
+                        token,
+                        quotas,
+                        Arc::new(Link::new(run.clone(), info, Default::default())),
+                    )
                     .await
             }
             Self::Native(hook) => {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -98,5 +99,44 @@ impl Link {
         hook: super::NativeHook,
     ) -> Result<(), Failure> {
         self.0.run.hooks.push(self, Job::Native(hook), label, trigger)
+    }
+}
+
+impl planhost_sandbox::CallContext for Link {
+    fn cancellation(&self) -> &CancellationToken {
+        Link::cancellation(self)
+    }
+
+    fn call_key(&self) -> String {
+        Link::call_key(self)
+    }
+
+    fn log(&self, level: Level, message: &str) {
+        Link::log(self, level, message);
+    }
+
+    fn progress(&self, fraction: f64, message: &str) {
+        Link::progress(self, fraction, message);
+    }
+
+    fn defer<'a>(
+        &'a self,
+        plugin: &'a str,
+        token: String,
+        trigger: Trigger,
+    ) -> BoxFuture<'a, Result<(), Failure>> {
+        Box::pin(Link::defer(self, plugin, token, trigger))
+    }
+
+    fn dismiss<'a>(
+        &'a self,
+        plugin: &'a str,
+        token: &'a str,
+    ) -> BoxFuture<'a, Result<(), Failure>> {
+        Box::pin(Link::dismiss(self, plugin, token))
+    }
+
+    fn group(&self) -> u64 {
+        Arc::as_ptr(&self.0.run).addr() as u64
     }
 }

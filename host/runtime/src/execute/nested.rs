@@ -76,7 +76,10 @@ impl StepCall<'_> {
             .map_err(|lost| Failure::host(code::PANIC, lost))?;
         self.nested = ending.steps;
         match ending.outcome.error {
-            Some(failure) => Err(Failure { step: None, ..failure }),
+            Some(mut failure) => {
+                failure.step = None;
+                Err(failure)
+            }
             None => Ok(ending.outcome.outputs),
         }
     }

@@ -19,9 +19,9 @@ use super::values::Exact;
 use super::writer::Writer;
 use crate::Failure;
 use crate::record::{Recorder, RunStart, RunStore};
-use crate::sandbox::Component;
 use crate::schedule;
 use planhost_plan::call::code;
+use planhost_sandbox::Component;
 
 impl RunStore for Journal {
     fn begin<'a>(
@@ -60,7 +60,8 @@ fn keep(transaction: &Transaction<'_>, component: &Component) -> Result<String, 
         .prepare_cached("SELECT 1 FROM components WHERE sha256 = ?1")?
         .exists([&digest])?
     {
-        let bytes = component.bytes().map_err(JournalError::from)?;
+        let bytes =
+            component.bytes().map_err(|error| JournalError::from(crate::Error::from(error)))?;
         transaction.execute(
             "INSERT INTO components (sha256, bytes) VALUES (?1, ?2)",
             params![digest, &*bytes],

@@ -12,8 +12,8 @@ use super::line::Text;
 use super::runs::{RunRow, component};
 use super::tape::Tape;
 use crate::record::Setup;
-use crate::sandbox::Granted;
 use crate::{Host, Plugin};
+use planhost_sandbox::GrantedPlugin;
 
 /// A run that is live, and ours, until `tape` is dropped or released.
 pub(super) struct Claim {
@@ -63,21 +63,23 @@ impl Claim {
     }
 
     /// The run's plugins, ready to be called with the grants that they had.
-    pub async fn plugins(&mut self, host: &Host) -> Result<Vec<Arc<Granted>>, JournalError> {
+    pub async fn plugins(&mut self, host: &Host) -> Result<Vec<Arc<GrantedPlugin>>, JournalError> {
         let header = &self.history.header;
         let loads = header.plugins.iter().zip(self.components.drain(..)).map(
             |(stored, bytes)| async move {
                 let plugin = Plugin::bytes(&*stored.name, bytes).sha256(&stored.sha256);
                 let component = host.sandbox().load(&plugin, header.limits.resolved()).await?;
                 component.prepare().await?;
-                Granted::restore(component, stored.grants.clone())
+                let view = host.view();
+                let live = view.plugins.get(&stored.name).map(|(granted, _)| granted.grants());
+                GrantedPlugin::restore(component, stored.grants.clone(), live)
             },
         );
-        Ok(futures::future::try_join_all(loads).await?)
+        Ok(futures::future::try_join_all(loads).await.map_err(crate::Error::from)?)
     }
 
     /// Enough to call hooks.
-    pub fn bare_setup(&self, plugins: Vec<Arc<Granted>>) -> Setup {
+    pub fn bare_setup(&self, plugins: Vec<Arc<GrantedPlugin>>) -> Setup {
         let header = &self.history.header;
         let (tasks, natives, nested_actions) = Default::default();
         let (plugin_limits, limits, options) =
@@ -86,7 +88,7 @@ impl Claim {
     }
 
     /// Enough to run the plan.
-    pub fn setup(&self, plugins: Vec<Arc<Granted>>) -> Result<Setup, Fault> {
+    pub fn setup(&self, plugins: Vec<Arc<GrantedPlugin>>) -> Result<Setup, Fault> {
         let header = &self.history.header;
         let natives = header.natives.iter().map(|(_, def)| serde_json::from_str(def.get()));
         Ok(Setup {

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::values::{Exact, Packed};
-use crate::sandbox::StoredGrants;
 use crate::{Failure, Level, Limits, Outcome, Status, StepStatus, size};
+use planhost_sandbox::StoredGrants;
 
 /// For a failure's details, and for a run's outputs.
 const MAX_RESULT_BYTES: u64 = 1 << 20;
@@ -154,8 +154,9 @@ impl From<&Failure> for StoredFailure {
 }
 
 impl From<StoredFailure> for Failure {
-    fn from(StoredFailure { failure, mut details }: StoredFailure) -> Self {
-        Self { details: details.pop().map(|details| details.0), ..*failure }
+    fn from(StoredFailure { mut failure, mut details }: StoredFailure) -> Self {
+        failure.details = details.pop().map(|details| details.0);
+        *failure
     }
 }
 

@@ -57,8 +57,9 @@ impl Scheduler {
 
     fn error(&self) -> Option<Failure> {
         let blame = |state: &StepState| {
-            let failure = state.report.error.as_deref()?.clone();
-            Some(Failure { step: Some(state.report.id.to_string()), ..failure })
+            let mut failure = state.report.error.as_deref()?.clone();
+            failure.step = Some(state.report.id.to_string());
+            Some(failure)
         };
         if self.fatal == Some(self.frontier) {
             return blame(&self.steps[self.frontier]);

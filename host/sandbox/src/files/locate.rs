@@ -1,0 +1,167 @@
+//! Finds the grant that a guest's path falls under, or says which one it lacks.
+
+use std::path::{Path, PathBuf};
+
+use planhost_plan::Effect;
+use planhost_plan::text::shorten;
+use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+
+use crate::call::CallState;
+use crate::grants::paths::{lexical, physical};
+use crate::grants::{Access, Capability, Mount};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Intent {
+    /// Only asks about it, as language runtimes do all the time.
+    Probe,
+    Read,
+    Write,
+}
+
+/// A path inside a grant.
+pub(crate) struct Location<'a> {
+    pub mount: &'a Mount,
+    /// Relative to the mount's directory.
+    pub path: String,
+    /// The real path on the host.
+    pub host: PathBuf,
+}
+
+impl CallState {
+    /// Blocks. This only chooses a directory: wasmtime keeps the access beneath it, whatever changes meanwhile.
+    pub(crate) fn locate(
+        &self,
+        guest: &Path,
+        follow: bool,
+        intent: Intent,
+    ) -> FsResult<Location<'_>> {
+        let write = intent == Intent::Write;
+        let (needed, verb) = if write { (Effect::Write, "write") } else { (Effect::Read, "read") };
+        let plain = lexical(guest);
+        let shown = shorten(&plain.to_string_lossy(), 512);
+        if let Some(reason) = self.effect_violation(needed, format_args!("{verb} {shown}")) {
+            return Err(self.refuse_path(&plain, intent, reason).into());
+        }
+
+        let access = &*self.access;
+        let moved = access
+            .mounts
+            .iter()
+            .filter(|mount| mount.is_moved() && plain.starts_with(&mount.guest));
+        let moved = moved.max_by_key(|mount| mount.guest.as_os_str().len());
+        let on_host =
+            moved.and_then(|mount| Some(mount.host.join(plain.strip_prefix(&mount.guest).ok()?)));
+        let is_real = |path: &Path| access.mounts.iter().any(|mount| mount.root.starts_with(path));
+        let host = physical(on_host.as_deref().unwrap_or(guest), follow, is_real)
+            .ok_or(ErrorCode::Loop)?;
+
+        if is_process_file(&host) {
+            let reason = format!("no grant allows a process's own files, such as {shown}");
+            return Err(self.refuse_path(&plain, intent, reason).into());
+        }
+
+        // A moved directory is reached only through its new name, though wider grants cover it still.
+        let seen = |mount: &&Mount| {
+            !mount.is_moved() || (moved.is_some() && plain.starts_with(&mount.guest))
+        };
+        let covering =
+            access.mounts.iter().filter(seen).filter(|mount| host.starts_with(&mount.host));
+        let Some(mount) = covering
+            .filter(|mount| mount.writable || !write)
+            .min_by_key(|mount| mount.root.iter().count())
+        else {
+            let detour = if moved.is_none() && host == plain { "" } else { ", where it leads," };
+            let (asked, grant) = access.wanted_grant(&plain, &host, moved, write);
+            let reason = format!(
+                "{shown}{detour} is not granted to {verb}; {}",
+                access.how_to_allow(asked, verb, &grant)
+            );
+            return Err(self.refuse_path(&plain, intent, reason).into());
+        };
+
+        let below = host
+            .strip_prefix(&mount.root)
+            .ok()
+            .and_then(Path::to_str)
+            .ok_or(ErrorCode::IllegalByteSequence)?;
+        let slash = if guest.as_os_str().as_encoded_bytes().ends_with(b"/") { "/" } else { "" };
+        let path = if below.is_empty() { ".".to_owned() } else { format!("{below}{slash}") };
+        Ok(Location { mount, path, host })
+    }
+
+    /// Whether the path is a folder on the way to the working directory or to a grant. A guest may know
+    /// that such a folder exists, and no more.
+    pub(crate) fn is_ancestor_of_grant(&self, guest: &Path) -> bool {
+        let (access, plain) = (&self.access, lexical(guest));
+        let above = |path: &Path| path.starts_with(&plain);
+        let inside = access.mounts.iter().any(|mount| plain.starts_with(&mount.guest));
+        match self.effect() {
+            Effect::Pure => plain.parent().is_none(),
+            _ => {
+                !inside
+                    && (above(&access.dir) || access.mounts.iter().any(|mount| above(&mount.guest)))
+            }
+        }
+    }
+
+    fn refuse_path(&self, path: &Path, intent: Intent, reason: String) -> ErrorCode {
+        // An interpreter that prints a traceback looks for its sources, in folders that no host has.
+        let top: PathBuf = path.iter().take(2).collect();
+        let meant = || {
+            top.exists()
+                || self
+                    .access
+                    .requested_dirs()
+                    .any(|(_, dir)| dir.is_some_and(|dir| path.starts_with(dir)))
+        };
+        if intent != Intent::Probe || (!self.is_refused() && meant()) {
+            self.refuse(reason);
+        }
+        ErrorCode::NotPermitted
+    }
+}
+
+/// A wide grant would otherwise show the host's environment and memory, and the secrets in them.
+fn is_process_file(path: &Path) -> bool {
+    let first = path.strip_prefix("/proc").ok().and_then(|below| below.iter().next());
+    first.is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
+}
+
+impl Access {
+    /// Each with its absolute path, unless it is whatever is granted.
+    fn requested_dirs(&self) -> impl Iterator<Item = (&Capability, Option<PathBuf>)> {
+        let dirs = self.requested().filter(|capability| capability.is_dir());
+        dirs.map(|capability| {
+            (capability, capability.specific_target().map(|target| lexical(&self.dir.join(target))))
+        })
+    }
+
+    /// Whether the plugin asks for this path at all, and the grant that would cover it.
+    fn wanted_grant(
+        &self,
+        guest: &Path,
+        host: &Path,
+        moved: Option<&Mount>,
+        write: bool,
+    ) -> (bool, String) {
+        let dirs = self
+            .requested_dirs()
+            .filter(|(capability, _)| !write || capability.kind == Capability::WRITE_DIR)
+            .map(|(_, dir)| dir);
+        let seen_at =
+            if moved.is_some_and(|mount| host.starts_with(&mount.host)) { guest } else { host };
+        let requested =
+            dirs.filter(|dir| dir.as_ref().is_none_or(|dir| seen_at.starts_with(dir))).max();
+        let folder = if host.is_dir() { host } else { host.parent().unwrap_or(host) };
+        let grant = match (moved, &requested) {
+            (Some(mount), _) if host.starts_with(&mount.host) => mount.to_string(),
+            (_, Some(Some(dir))) if !dir.exists() => format!("DIR::{}", dir.display()),
+            _ => match folder.strip_prefix(&self.dir) {
+                Ok(near) if near.as_os_str().is_empty() => ".".to_owned(),
+                near => near.unwrap_or(folder).display().to_string(),
+            },
+        };
+        (requested.is_some(), shorten(&grant, 512))
+    }
+}

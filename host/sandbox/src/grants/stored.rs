@@ -1,0 +1,115 @@
+//! Grants in the form that a journal keeps, which holds no secret.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::access::Access;
+use super::grant::{Grant, Grants, Secret};
+use super::mount::DirGrant;
+use super::origin::Origin;
+use super::variables::has_variables;
+
+/// A plugin's directory, grants and settings, without the value of any secret.
+///
+/// Users' journals hold its serialised form, so every later version must read what this one writes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredGrants {
+    pub(crate) dir: PathBuf,
+    grants: Vec<StoredGrant>,
+    pub(crate) settings: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+enum StoredGrant {
+    Dir(DirGrant),
+    /// With the header's name and its template, which refers to variables.
+    Http {
+        origin: String,
+        header: Option<(String, String)>,
+    },
+    /// A header whose value was written out, and so may be a secret.
+    LiteralHeader {
+        origin: String,
+        name: String,
+    },
+    Env {
+        name: String,
+    },
+    /// A variable whose value came with the grant.
+    LiteralEnv {
+        name: String,
+    },
+}
+
+impl StoredGrants {
+    pub(crate) fn of(access: &Access) -> Self {
+        Self {
+            dir: access.dir.clone(),
+            grants: access.grants.0.iter().map(StoredGrant::of).collect(),
+            settings: access.settings.clone(),
+        }
+    }
+
+    /// The grants, with the values that were not stored taken from `live`. Nothing else comes from there.
+    pub(crate) fn restore(&self, plugin: &str, live: Option<&Grants>) -> Result<Grants, String> {
+        let live = live.map_or(&[][..], |live| &live.0);
+        let not_stored = |what: String| {
+            format!(
+                "the plugin `{plugin}` was granted {what}, whose value is not kept in the journal; \
+                 pass the config that sets it (--config)"
+            )
+        };
+        let mut grants = Vec::new();
+        for stored in self.grants.iter().cloned() {
+            grants.push(match stored {
+                StoredGrant::Dir(dir) if !dir.is_in_place() => continue,
+                StoredGrant::Dir(dir) => Grant::Dir(dir),
+                StoredGrant::Http { origin, header } => Grant::Http {
+                    origin,
+                    header: header.map(|(name, template)| (name, Secret(template))),
+                },
+                StoredGrant::Env { name } => Grant::Env { name, value: None },
+                StoredGrant::LiteralHeader { origin, name } => find_header(live, &origin, &name)
+                    .ok_or_else(|| not_stored(format!("the header `{name}` for {origin}")))?,
+                StoredGrant::LiteralEnv { name } => find_variable(live, &name)
+                    .ok_or_else(|| not_stored(format!("the variable `{name}`")))?,
+            });
+        }
+        Ok(Grants(grants))
+    }
+}
+
+impl StoredGrant {
+    fn of(grant: &Grant) -> Self {
+        match grant.clone() {
+            Grant::Dir(dir) => Self::Dir(dir),
+            Grant::Http { origin, header: Some((name, value)) } if !has_variables(&value.0) => {
+                Self::LiteralHeader { origin, name }
+            }
+            Grant::Http { origin, header } => {
+                Self::Http { origin, header: header.map(|(name, template)| (name, template.0)) }
+            }
+            Grant::Env { name, value: Some(_) } => Self::LiteralEnv { name },
+            Grant::Env { name, value: None } => Self::Env { name },
+        }
+    }
+}
+
+/// The last grant of this header, since that is the one that a request gets.
+fn find_header(grants: &[Grant], origin: &str, name: &str) -> Option<Grant> {
+    let origin = origin.parse::<Origin>();
+    let sets_it = |grant: &&Grant| {
+        matches!(grant, Grant::Http { origin: its_origin, header: Some((its_name, _)) }
+            if its_origin.parse() == origin && its_name.eq_ignore_ascii_case(name))
+    };
+    grants.iter().rfind(sets_it).cloned()
+}
+
+fn find_variable(grants: &[Grant], name: &str) -> Option<Grant> {
+    let sets_it =
+        |grant: &&Grant| matches!(grant, Grant::Env { name: its_name, .. } if its_name == name);
+    grants.iter().rfind(sets_it).cloned()
+}

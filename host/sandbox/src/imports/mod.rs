@@ -1,0 +1,7 @@
+//! All that a guest can import. Whatever reaches beyond the instance is checked by its `CallState`.
+
+mod cli;
+mod host;
+mod linker;
+
+pub(crate) use self::linker::linker;

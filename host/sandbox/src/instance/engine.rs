@@ -1,0 +1,117 @@
+//! The two wasmtime engines: a pooled one for speed, and one for whatever does not fit a pool.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use planhost_plan::call::Limits;
+use wasmtime::component::Linker;
+use wasmtime::{Config, Enabled, PoolingAllocationConfig, WasmFeatures};
+
+use super::ticker::Ticker;
+use super::warm::{self, WarmInstances};
+use crate::store::{MAX_CORE_INSTANCES, MAX_TABLE_ELEMENTS, StoreData};
+use crate::{imports, sys};
+
+/// All that a component may use. Left out, among others: threads, 64-bit memories, GC and exceptions.
+const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .difference(WasmFeatures::GC_TYPES)
+    .union(WasmFeatures::COMPONENT_MODEL)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::TAIL_CALL);
+
+/// A slot's share of the pool, beside one memory. No component takes more, so none can starve another.
+const TABLES_PER_SLOT: u32 = 4;
+
+/// Both are set up on first use.
+pub(crate) struct Engines {
+    slots: u32,
+    pooled: OnceLock<Option<Arc<Engine>>>,
+    on_demand: OnceLock<Result<Arc<Engine>, String>>,
+}
+
+pub(crate) struct Engine {
+    pub linker: Linker<StoreData>,
+    pub ticker: Ticker,
+    pub warm: Arc<WarmInstances>,
+    /// Differs between engines that cannot run each other's code.
+    pub fingerprint: u64,
+}
+
+impl Engines {
+    pub fn new(slots: usize, _host_limits: Limits) -> Self {
+        Self {
+            slots: u32::try_from(slots).unwrap_or(u32::MAX),
+            pooled: OnceLock::new(),
+            on_demand: OnceLock::new(),
+        }
+    }
+
+    /// `None` where the pool's address space cannot be reserved.
+    pub fn pooled(&self) -> Option<&Arc<Engine>> {
+        let start = || {
+            let engine = Engine::start(
+                common_config().allocation_strategy(pool(self.slots.saturating_add(warm::SLOTS))),
+                self.slots,
+            );
+            engine.inspect_err(|error| tracing::debug!("no instance pool: {error:#}")).ok()
+        };
+        self.pooled.get_or_init(start).as_ref()
+    }
+
+    pub fn on_demand(&self) -> Result<&Arc<Engine>, String> {
+        let start = || {
+            // Bounds checks in place of 4 GiB of address space for each memory.
+            let mut config = common_config();
+            config
+                .memory_reservation(0)
+                .memory_guard_size(64 << 10)
+                .memory_reservation_for_growth(32 << 20);
+            Engine::start(&config, self.slots)
+                .map_err(|error| format!("cannot start wasmtime: {error:#}"))
+        };
+        self.on_demand.get_or_init(start).as_ref().map_err(String::clone)
+    }
+}
+
+impl Engine {
+    fn start(config: &Config, slots: u32) -> wasmtime::Result<Arc<Self>> {
+        let engine = wasmtime::Engine::new(config)?;
+        sys::allow_open_files(slots);
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        let linker = imports::linker(&engine)?;
+        let warm = Arc::new(WarmInstances::new());
+        let ticker = Ticker::start(&engine, warm.clone())?;
+        Ok(Arc::new(Self { linker, ticker, warm, fingerprint: hasher.finish() }))
+    }
+
+    pub fn wasmtime(&self) -> &wasmtime::Engine {
+        self.linker.engine()
+    }
+}
+
+fn common_config() -> Config {
+    let mut config = Config::new();
+    config.wasm_features(WasmFeatures::all(), false).wasm_features(FEATURES, true);
+    config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(1 << 20);
+    // Only backtraces need these, and they slow loading and trapping.
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+    config
+}
+
+fn pool(slots: u32) -> PoolingAllocationConfig {
+    // With a scan, a reset touches only the dirty pages; without, all that stay resident.
+    let resident =
+        if PoolingAllocationConfig::is_pagemap_scan_available() { 8 << 20 } else { 128 << 10 };
+    let mut pool = PoolingAllocationConfig::new();
+    pool.pagemap_scan(Enabled::Auto)
+        .linear_memory_keep_resident(resident)
+        .table_keep_resident(128 << 10);
+    pool.total_component_instances(slots).total_stacks(slots);
+    pool.total_memories(slots).max_memories_per_component(1);
+    pool.total_tables(slots.saturating_mul(TABLES_PER_SLOT)).table_elements(MAX_TABLE_ELEMENTS);
+    pool.max_tables_per_component(TABLES_PER_SLOT).max_tables_per_module(TABLES_PER_SLOT);
+    pool.total_core_instances(slots.saturating_mul(MAX_CORE_INSTANCES));
+    pool
+}

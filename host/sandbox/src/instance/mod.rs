@@ -1,0 +1,11 @@
+//! Making instances of compiled code, and running one call in each.
+
+mod code;
+mod engine;
+pub(crate) mod invoke;
+mod lifecycle;
+mod ticker;
+mod warm;
+
+pub(crate) use self::code::{Code, Exports};
+pub(crate) use self::engine::{Engine, Engines};

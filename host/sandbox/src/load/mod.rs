@@ -1,0 +1,13 @@
+//! From a component's bytes to its manifest and native code, through the cache.
+
+mod binary;
+mod cache;
+mod link;
+mod loader;
+mod source;
+
+pub(crate) use self::binary::Binary;
+pub(crate) use self::cache::Cache;
+pub use self::loader::Compiling;
+pub(crate) use self::loader::Loader;
+pub(crate) use self::source::Source;

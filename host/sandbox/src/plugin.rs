@@ -1,0 +1,111 @@
+//! A plugin to load, as an embedder states it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planhost_plan::call::Limits;
+
+use crate::grants::Grants;
+use crate::load::Source;
+
+/// A plugin to load, with what it alone is granted.
+///
+/// None of these methods fails: a missing file or a faulty grant shows when the host takes the plugin in.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Plugin {
+    pub(crate) source: Source,
+    pub(crate) pin: Option<String>,
+    pub(crate) name: Option<String>,
+    options: PluginOptions,
+}
+
+/// What one [`Plugin`] alone is given.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PluginOptions {
+    /// Its own grants.
+    pub grants: Grants,
+    /// The values that it can read with `setting`.
+    pub settings: BTreeMap<String, String>,
+    /// Its own limits per call.
+    pub limits: Limits,
+}
+
+impl Plugin {
+    fn new(source: Source) -> Self {
+        Self { source, pin: None, name: None, options: PluginOptions::default() }
+    }
+
+    /// The WebAssembly component in this file.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self::new(Source::File(path.into()))
+    }
+
+    /// A component in memory. `name` is for messages, and names a component that has no manifest.
+    pub fn bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::new(Source::Bytes { name: name.into(), bytes: Arc::new(bytes.into()) })
+    }
+
+    /// The standard plugins, each with its name.
+    #[cfg(feature = "standard-plugins")]
+    pub fn standard() -> impl Iterator<Item = (&'static str, Self)> {
+        planhost_std::PLUGINS
+            .iter()
+            .map(|plugin| (plugin.name, Self::new(Source::Standard(plugin))))
+    }
+
+    /// Refuses the plugin unless its manifest has this name. A component without one takes the name.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Refuses the plugin unless its bytes have this SHA-256 digest, in hexadecimal.
+    pub fn sha256(self, hex: impl Into<String>) -> Self {
+        Self { pin: Some(hex.into()), ..self }
+    }
+
+    /// See [`Grants::allow_read`].
+    pub fn allow_read(self, dir: impl AsRef<Path>) -> Self {
+        self.grants(Grants::default().allow_read(dir))
+    }
+
+    /// See [`Grants::allow_write`].
+    pub fn allow_write(self, dir: impl AsRef<Path>) -> Self {
+        self.grants(Grants::default().allow_write(dir))
+    }
+
+    /// See [`Grants::allow_http`].
+    pub fn allow_http(self, origin: impl Into<String>) -> Self {
+        self.grants(Grants::default().allow_http(origin))
+    }
+
+    /// See [`Grants::allow_env`].
+    pub fn allow_env(self, name: impl Into<String>) -> Self {
+        self.grants(Grants::default().allow_env(name))
+    }
+
+    /// Adds all of these grants.
+    pub fn grants(mut self, grants: Grants) -> Self {
+        self.options.grants = self.options.grants.and(grants);
+        self
+    }
+
+    /// A value that the plugin can read with `setting`. It is no place for a secret: the journal keeps it.
+    pub fn setting(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.options.settings.insert(key.into(), value.into());
+        self
+    }
+
+    /// Limits per call for this plugin, in place of the host's.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits.or(self.options.limits);
+        self
+    }
+
+    /// The grants, settings and limits that it has been given.
+    pub fn options(&self) -> &PluginOptions {
+        &self.options
+    }
+}

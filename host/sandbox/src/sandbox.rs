@@ -1,0 +1,94 @@
+//! The entry point: engines and a cache, which load plugins.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use planhost_plan::call::{Limits, ResolvedLimits};
+use tokio::sync::Semaphore;
+
+use crate::component::Component;
+use crate::context::HttpStub;
+use crate::error::Error;
+use crate::instance::Engines;
+use crate::load::{Binary, Cache, Compiling, Loader};
+use crate::plugin::Plugin;
+
+/// How many plugins may describe themselves at once, on top of the calls in flight.
+const DESCRIBERS: usize = 4;
+
+/// How to set up a [`Sandbox`].
+#[derive(Default)]
+pub struct SandboxConfig {
+    /// Where compiled code is kept. `None`: `PLANHOST_CACHE_DIR`, or else the platform's place.
+    pub cache_dir: Option<PathBuf>,
+    /// The most calls that the caller has in flight at once, cleanups included.
+    pub concurrency: usize,
+    /// The host's limits, for those that bound all calls together.
+    pub limits: Limits,
+    /// Is told when a plugin is compiled.
+    pub on_compile: Option<Box<dyn Fn(Compiling) + Send + Sync>>,
+    /// Answers requests in place of the network.
+    pub http_stub: Option<HttpStub>,
+}
+
+/// Loads plugins. It costs little until something is compiled or called.
+pub struct Sandbox {
+    loader: Arc<Loader>,
+}
+
+impl Sandbox {
+    /// Starts no engine and reads no file yet.
+    pub fn new(config: SandboxConfig) -> Arc<Self> {
+        let loader = Loader {
+            cache: Cache::new(config.cache_dir),
+            engines: Engines::new(config.concurrency.saturating_add(DESCRIBERS), config.limits),
+            describers: Semaphore::new(DESCRIBERS),
+            on_compile: config.on_compile,
+            http_stub: config.http_stub,
+        };
+        Arc::new(Self { loader: Arc::new(loader) })
+    }
+
+    /// The cache's folder, as an absolute path. It holds native code, so no plugin may write there.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.loader.cache.root()
+    }
+
+    /// Gets a plugin's manifest, compiling the plugin only if that is not known yet. `limits` bound
+    /// what the plugin may use while it loads.
+    pub async fn load(
+        &self,
+        plugin: &Plugin,
+        limits: ResolvedLimits,
+    ) -> Result<Arc<Component>, Error> {
+        let load = async {
+            let binary =
+                Binary::open(self.loader.clone(), &plugin.source, plugin.pin.as_deref(), limits)
+                    .await?;
+            let manifest = binary.manifest().await?;
+            Component::new(binary, manifest, plugin.name.as_deref())
+        };
+        let component = load.await.map_err(|cause| Error::Plugin {
+            plugin: plugin.source.origin().into_owned(),
+            cause,
+        })?;
+        Ok(Arc::new(component))
+    }
+}
+
+impl fmt::Debug for SandboxConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SandboxConfig")
+            .field("cache_dir", &self.cache_dir)
+            .field("concurrency", &self.concurrency)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Sandbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sandbox").field("cache_dir", &self.cache_dir()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,103 @@
+//! Keeps all of an instance's memories and tables, taken together, within `memory_mb`.
+
+use planhost_plan::call::{Failure, code, mib};
+
+pub(crate) const MAX_CORE_INSTANCES: u32 = 256;
+pub(crate) const MAX_TABLE_ELEMENTS: usize = 1 << 20;
+const MAX_MEMORIES: usize = 16;
+const MAX_TABLES: usize = 256;
+
+pub(crate) struct Limiter {
+    memory_mb: u64,
+    used: u64,
+}
+
+impl Limiter {
+    pub fn new(memory_mb: u64) -> Self {
+        Self { memory_mb, used: 0 }
+    }
+
+    /// An error ends the call. A guest that was merely refused would mostly abort, and hide the cause.
+    pub fn take(&mut self, bytes: usize) -> Result<(), Failure> {
+        self.used = self.used.saturating_add(bytes as u64);
+        if self.used > mib(self.memory_mb) {
+            return Err(out_of_memory(format_args!(
+                "the plugin needs more than {} MiB of memory",
+                self.memory_mb
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn set_limit(&mut self, memory_mb: u64) {
+        self.memory_mb = memory_mb;
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    pub fn release(&mut self, bytes: usize) {
+        self.used = self.used.saturating_sub(bytes as u64);
+    }
+}
+
+fn out_of_memory(what: std::fmt::Arguments) -> Failure {
+    Failure::host(
+        code::OUT_OF_MEMORY,
+        format_args!("{what}; raise `memory_mb` (--memory-mb) to allow more"),
+    )
+}
+
+impl wasmtime::ResourceLimiter for Limiter {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let bytes = desired.saturating_sub(current);
+        self.take(bytes)?;
+        let declared = maximum.is_none_or(|maximum| desired <= maximum);
+        if !declared {
+            self.release(bytes);
+        }
+        Ok(declared)
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(Failure::host(
+            code::OUT_OF_MEMORY,
+            format_args!("the plugin's memory cannot grow: {error:#}"),
+        )
+        .into())
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let in_bytes = |elements: usize| elements.saturating_mul(size_of::<usize>());
+        let allowed =
+            self.memory_growing(in_bytes(current), in_bytes(desired), maximum.map(in_bytes))?;
+        if desired > MAX_TABLE_ELEMENTS {
+            let message = format_args!("a table may have at most {MAX_TABLE_ELEMENTS} elements");
+            return Err(Failure::host(code::OUT_OF_MEMORY, message).into());
+        }
+        Ok(allowed)
+    }
+
+    fn instances(&self) -> usize {
+        MAX_CORE_INSTANCES as usize
+    }
+
+    fn tables(&self) -> usize {
+        MAX_TABLES
+    }
+
+    fn memories(&self) -> usize {
+        MAX_MEMORIES
+    }
+}
