@@ -9,24 +9,25 @@ mod plugin {
     use std::path::Path;
 
     use planhost_sdk::{Bytes, Result};
-    use shared::encoding::{self, Encoding};
+    use shared::encoding;
 
     use crate::change::{self, Change, Hook};
     use crate::listing;
     use crate::paths::at;
 
-    /// Reads a text file in UTF-8 or UTF-16, with or without a byte order mark.
+    /// Reads a text file. Its byte order mark or `encoding` says how, and otherwise it is UTF-8.
     #[action(read, idempotent)]
     #[output(text = "The file's text, with its line breaks as they are.")]
     fn read_text(
         /// The file to read.
         path: &str,
-        /// The file's encoding, if it is another or is not recognised.
-        encoding: Option<Encoding>,
+        /// The file's encoding, such as `windows-1252`, `utf-16le` or `shift_jis`.
+        encoding: Option<&str>,
     ) -> Result<String> {
         let advice =
             "save it as UTF-8, give its `encoding` (such as windows-1252), or use fs.read_bytes";
-        encoding::decode(read_bytes(path)?.0, encoding, path, advice)
+        let stated = encoding.map(encoding::named).transpose()?;
+        encoding::decode(read_bytes(path)?.0, stated, path, advice)
     }
 
     /// Reads any file.

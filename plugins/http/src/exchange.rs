@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use planhost_sdk::Result;
 use planhost_sdk::http::{Request, Response};
-use shared::encoding::{self, Encoding};
+use shared::encoding;
 
 pub type Headers = BTreeMap<String, String>;
 
@@ -39,13 +39,8 @@ pub fn text(response: Response) -> Result<String> {
     let media_type = response.header("content-type").unwrap_or_default().to_ascii_lowercase();
     let charset =
         media_type.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
-    let stated = match charset.map(|name| name.trim_matches('"')) {
-        // As browsers do.
-        Some("iso-8859-1" | "latin1" | "windows-1252") => Some(Encoding::Windows1252),
-        Some("utf-16" | "utf-16le") => Some(Encoding::Utf16Le),
-        Some("utf-16be") => Some(Encoding::Utf16Be),
-        _ => None,
-    };
+    // A name that is no encoding states nothing, as in browsers.
+    let stated = charset.and_then(|name| encoding::named(name.trim_matches('"')).ok());
     encoding::decode(
         response.body,
         stated,

@@ -1,4 +1,4 @@
-//! What the code that the macros write calls.
+//! The functions and types that macro-generated code uses.
 
 #![allow(missing_docs)]
 
@@ -71,7 +71,7 @@ pub fn put<T: Output>(outputs: &mut Values, name: &str, value: Option<T>) -> Res
     Ok(())
 }
 
-/// A token is text or JSON, and only its type tells which.
+/// Decodes a cleanup token: as plain text if `T` takes that, and otherwise as JSON.
 pub fn token<T: Input>(token: String) -> Result<T> {
     let decoded = T::decode(Value::Text(token.clone())).or_else(|_| T::decode(Value::Json(token)));
     decoded.map_err(|error| invalid("token", "token", &error))

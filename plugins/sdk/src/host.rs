@@ -63,7 +63,7 @@ pub fn dismiss(token: impl Serialize) -> Result<()> {
     token_text(token).map(|token| host::dismiss(&token))
 }
 
-/// Text stays unquoted, as people read tokens in reports.
+/// A token as JSON, except that text gets no quotes: people read tokens in reports.
 fn token_text(token: impl Serialize) -> Result<String> {
     let json = serde_json::to_string(&token)?;
     Ok(if json.starts_with('"') { serde_json::from_str(&json)? } else { json })

@@ -34,7 +34,7 @@ pub trait Output {
     fn encode(self) -> serde_json::Result<Value>;
 }
 
-// The tests of a type in this file are settled at compile time: text and bytes move with no parser in between.
+// The compiler resolves the type comparisons below, so text and bytes are moved and never parsed.
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + JsonSchema + 'static> Input for T {
     fn schema() -> String {
@@ -97,7 +97,7 @@ impl Output for Raw {
     }
 }
 
-/// `value` as a `T`, if that is what it is.
+/// Gives `value` as a `T` if `V` and `T` are one type, and otherwise gives it back.
 fn cast<V: 'static, T: 'static>(value: V) -> Result<T, V> {
     let mut slot = Some(value);
     let cast = (&mut slot as &mut dyn Any).downcast_mut::<Option<T>>().and_then(Option::take);
@@ -108,16 +108,16 @@ fn cast<V: 'static, T: 'static>(value: V) -> Result<T, V> {
     }
 }
 
-/// The commonest types are spelled out, which keeps the schema generator out of most plugins.
+/// Common types have their schemas written here, so that most plugins need not link the schema generator.
 fn schema<T: JsonSchema + 'static>(contract: Contract) -> String {
-    macro_rules! spelled_out {
+    macro_rules! known_schemas {
         ($($known:ty => $schema:literal,)*) => {$(
             if TypeId::of::<T>() == TypeId::of::<$known>() {
                 return $schema.into();
             }
         )*};
     }
-    spelled_out! {
+    known_schemas! {
         String => r#"{"type":"string"}"#,
         bool => r#"{"type":"boolean"}"#,
         i64 => r#"{"type":"integer"}"#,

@@ -4,8 +4,8 @@
 
 use planhost_sdk::{Error, Number, Result, serde_json};
 
-/// Below this, the digits have room to be multiplied by ten and added.
-const ROOM: u128 = 10u128.pow(36);
+/// Digits below this can be multiplied by ten and added without overflow.
+const DIGITS_LIMIT: u128 = 10u128.pow(36);
 
 /// `digits` × 10^`exponent`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,7 +22,7 @@ impl Decimal {
         let digits: i128 = [whole, fraction].concat().parse().ok()?;
         let exponent = i32::from(exponent.parse::<i16>().ok()?)
             - i32::from(i16::try_from(fraction.len()).ok()?);
-        (digits.unsigned_abs() < ROOM).then_some(Self { digits, exponent })
+        (digits.unsigned_abs() < DIGITS_LIMIT).then_some(Self { digits, exponent })
     }
 
     pub fn of(number: &Number) -> Self {
@@ -37,27 +37,27 @@ impl Decimal {
     pub fn plus(self, other: Self) -> Self {
         let (mut coarse, mut fine) =
             if self.exponent >= other.exponent { (self, other) } else { (other, self) };
-        while coarse.exponent > fine.exponent && coarse.has_room() {
-            coarse = coarse.finer();
+        while coarse.exponent > fine.exponent && coarse.can_grow() {
+            coarse = coarse.with_digit_added();
         }
         while coarse.exponent > fine.exponent {
-            fine = fine.coarser();
+            fine = fine.with_digit_dropped();
         }
         let sum = Self { digits: coarse.digits + fine.digits, ..coarse };
-        if sum.has_room() { sum } else { sum.coarser() }
+        if sum.can_grow() { sum } else { sum.with_digit_dropped() }
     }
 
     pub fn times(self, other: Self) -> Self {
         match self.digits.checked_mul(other.digits) {
             Some(digits) => Self { digits, exponent: self.exponent + other.exponent },
-            None => self.coarser().times(other.coarser()),
+            None => self.with_digit_dropped().times(other.with_digit_dropped()),
         }
     }
 
     /// `None` if `divisor` is zero.
     pub fn divided_by(mut self, divisor: Self) -> Option<Self> {
-        while self.digits != 0 && self.has_room() {
-            self = self.finer();
+        while self.digits != 0 && self.can_grow() {
+            self = self.with_digit_added();
         }
         Some(Self {
             digits: self.digits.checked_div(divisor.digits)?,
@@ -70,7 +70,7 @@ impl Decimal {
     /// With `exact`, which is for results from integers alone, a larger integer is an error and is not rounded.
     pub fn to_number(mut self, exact: bool) -> Result<Number> {
         while self.exponent < 0 && self.digits % 10 == 0 {
-            self = self.coarser();
+            self = self.with_digit_dropped();
         }
         if let Ok(exponent) = u32::try_from(self.exponent) {
             let whole =
@@ -95,15 +95,15 @@ impl Decimal {
         self.exponent == 0
     }
 
-    fn has_room(self) -> bool {
-        self.digits.unsigned_abs() < ROOM
+    fn can_grow(self) -> bool {
+        self.digits.unsigned_abs() < DIGITS_LIMIT
     }
 
-    fn finer(self) -> Self {
+    fn with_digit_added(self) -> Self {
         Self { digits: self.digits * 10, exponent: self.exponent - 1 }
     }
 
-    fn coarser(self) -> Self {
+    fn with_digit_dropped(self) -> Self {
         Self { digits: self.digits / 10, exponent: self.exponent + 1 }
     }
 }

@@ -1,4 +1,4 @@
-//! Markdown tables that no cell can break or bring to life.
+//! Writes Markdown tables, with each cell escaped so that it stays plain text.
 
 use std::borrow::Cow;
 

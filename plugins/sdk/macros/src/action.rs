@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, ItemFn, LitStr, Meta, Signature, Token, Type};
 
 use crate::port::{self, Port};
-use crate::syntax::{description, success, take};
+use crate::syntax::{description, success_type, take};
 
 const EFFECTS: [(&str, &str); 3] = [("pure", "Pure"), ("read", "Read"), ("write", "Write")];
 const HINTS: [&str; 2] = ["idempotent", "destructive"];
@@ -30,7 +30,7 @@ impl Action {
         let (effect, annotations) = read_marker(marker)?;
         let parameters =
             function.sig.inputs.iter_mut().map(Port::parameter).collect::<syn::Result<Vec<_>>>()?;
-        let (returned, try_operator) = success(&function.sig.output);
+        let (returned, try_operator) = success_type(&function.sig.output);
         let value = Ident::new("value", Span::mixed_site());
         let (output_entries, output_values) = match take(&mut function.attrs, "output")? {
             Some(attribute) => {

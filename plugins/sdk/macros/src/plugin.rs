@@ -8,7 +8,7 @@ use syn::{Error, Item, ItemFn, ItemMod, LitStr};
 
 use crate::action::{Action, require_plain};
 use crate::port::Port;
-use crate::syntax::{description, success, take};
+use crate::syntax::{description, success_type, take};
 
 const CAPABILITIES: [&str; 4] = ["read_dir", "write_dir", "http", "env"];
 const NEEDS_MODULE: &str = "`#[plugin]` goes on a module with a body: `mod name { … }`";
@@ -84,7 +84,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
     let name = arguments.name.clone().unwrap_or_else(|| ident.unraw().to_string());
     let manifest = manifest(&name, &description(attrs), &actions, &arguments);
 
-    // An unnamed constant, so that none of these names meets one of the author's.
+    // An unnamed constant, so that these names cannot clash with the author's.
     items.push(Item::Verbatim(quote! {
         #[allow(dead_code, unsafe_code, unused_mut, unused_variables, clippy::all, clippy::pedantic)]
         const _: () = {
@@ -153,7 +153,7 @@ fn call_hook(function: &mut ItemFn, token: &Ident) -> syn::Result<TokenStream> {
         ));
     }
     let argument = Port::parameter(&mut signature.inputs[0])?.read_token(token);
-    let (ident, (_, try_operator)) = (&signature.ident, success(&signature.output));
+    let (ident, (_, try_operator)) = (&signature.ident, success_type(&signature.output));
     Ok(quote!(::core::result::Result::Ok(self::#ident(#argument)#try_operator)))
 }
 

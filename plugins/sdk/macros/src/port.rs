@@ -8,7 +8,7 @@ use syn::{
     Attribute, Data, DeriveInput, Error, Expr, ExprLit, FnArg, Lit, Pat, Type, parse_quote_spanned,
 };
 
-use crate::syntax::{description, inside, is_named, take, take_all};
+use crate::syntax::{description, is_named, take, take_all, type_argument};
 
 pub struct Port {
     pub name: String,
@@ -28,7 +28,7 @@ impl Port {
         declared: &Type,
         attributes: &mut Vec<Attribute>,
     ) -> syn::Result<Self> {
-        let in_option = inside(declared, "Option");
+        let in_option = type_argument(declared, "Option");
         let written = in_option.unwrap_or(declared);
         let mut port = Self {
             name: name.unraw().to_string(),
@@ -97,7 +97,7 @@ impl Port {
     pub fn take_from(&self, inputs: &Ident) -> TokenStream {
         let Self { name, ty, .. } = self;
         let optional = quote!(::planhost_sdk::glue::optional::<#ty>(&mut #inputs, #name)?);
-        self.lend(match &self.default {
+        self.borrow_if_needed(match &self.default {
             Some(default) => quote!(#optional.unwrap_or_else(|| #default)),
             None if self.optional => optional,
             None => quote!(::planhost_sdk::glue::required::<#ty>(&mut #inputs, #name)?),
@@ -107,10 +107,10 @@ impl Port {
     /// An expression that reads the argument from a cleanup token.
     pub fn read_token(&self, token: &Ident) -> TokenStream {
         let ty = &self.ty;
-        self.lend(quote!(::planhost_sdk::glue::token::<#ty>(#token)?))
+        self.borrow_if_needed(quote!(::planhost_sdk::glue::token::<#ty>(#token)?))
     }
 
-    fn lend(&self, value: TokenStream) -> TokenStream {
+    fn borrow_if_needed(&self, value: TokenStream) -> TokenStream {
         match (self.borrowed, self.optional) {
             (false, _) => value,
             (true, false) => quote!(&#value),
@@ -129,7 +129,7 @@ impl Port {
 }
 
 fn owned(ty: &Type) -> syn::Result<Type> {
-    if inside(ty, "Vec").is_some_and(|item| is_named(item, "u8")) {
+    if type_argument(ty, "Vec").is_some_and(|item| is_named(item, "u8")) {
         return Err(Error::new_spanned(
             ty,
             "this would be a list of numbers: for binary data use `planhost_sdk::Bytes`",

@@ -35,7 +35,7 @@ pub fn description(attributes: &[Attribute]) -> String {
 }
 
 /// The `T` of `wrapper<T, …>`.
-pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+pub fn type_argument<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
     let Type::Path(path) = ty else { return None };
     let segment = path.path.segments.last().filter(|segment| segment.ident == wrapper)?;
     let PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
@@ -48,8 +48,8 @@ pub fn is_named(ty: &Type, name: &str) -> bool {
 }
 
 /// What a function gives when it succeeds, and the `?` to put after a call if it can fail.
-pub fn success(returned: &ReturnType) -> (Type, Option<syn::Token![?]>) {
+pub fn success_type(returned: &ReturnType) -> (Type, Option<syn::Token![?]>) {
     let ReturnType::Type(_, ty) = returned else { return (parse_quote!(()), None) };
-    inside(ty, "Result")
+    type_argument(ty, "Result")
         .map_or_else(|| ((**ty).clone(), None), |inner| (inner.clone(), Some(Default::default())))
 }

@@ -22,7 +22,7 @@ use crate::{Error, Result, json};
 
 const MAX_REDIRECTS: usize = 10;
 const CREDENTIALS: [&str; 4] = ["authorization", "cookie", "proxy-authorization", "x-api-key"];
-/// How many bytes of a refusal's body its error carries.
+/// How many bytes of the body an `http-status` error carries.
 const EXCERPT: usize = 4096;
 
 /// Starts a `GET` request.

@@ -95,36 +95,38 @@ fn invalid(part: &str) -> Error {
 
 fn failure(code: ErrorCode, url: &Url) -> Error {
     use ErrorCode as E;
-    let lasting = |code, cause: &str| Error::new(code, format!("{url}: {cause}"));
-    let passing = |cause| lasting("connection-failed", cause).retryable();
+    let permanent = |code, cause: &str| Error::new(code, format!("{url}: {cause}"));
+    let temporary = |cause| permanent("connection-failed", cause).retryable();
     let error = match &code {
         E::HttpRequestDenied | E::DestinationIpProhibited => {
-            lasting("permission-denied", "the request is not allowed")
+            permanent("permission-denied", "the request is not allowed")
         }
         E::HttpRequestUriInvalid | E::HttpRequestUriTooLong => {
-            lasting("invalid-url", "the address is not valid")
+            permanent("invalid-url", "the address is not valid")
         }
-        E::HttpRequestMethodInvalid => lasting("invalid-request", "the method is not valid"),
-        E::TlsCertificateError => lasting("tls-error", "the server's certificate is not trusted"),
+        E::HttpRequestMethodInvalid => permanent("invalid-request", "the method is not valid"),
+        E::TlsCertificateError => permanent("tls-error", "the server's certificate is not trusted"),
         E::TlsProtocolError | E::TlsAlertReceived(_) => {
-            lasting("tls-error", "no secure connection could be made")
+            permanent("tls-error", "no secure connection could be made")
         }
         E::HttpResponseBodySize(_)
         | E::HttpResponseHeaderSectionSize(_)
-        | E::HttpResponseHeaderSize(_) => lasting("invalid-response", "the response is too large"),
-        E::DnsError(_) | E::DnsTimeout | E::DestinationNotFound => {
-            passing("the host's name was not found")
+        | E::HttpResponseHeaderSize(_) => {
+            permanent("invalid-response", "the response is too large")
         }
-        E::ConnectionRefused => passing("the connection was refused"),
+        E::DnsError(_) | E::DnsTimeout | E::DestinationNotFound => {
+            temporary("the host's name was not found")
+        }
+        E::ConnectionRefused => temporary("the connection was refused"),
         E::ConnectionTimeout
         | E::ConnectionReadTimeout
         | E::ConnectionWriteTimeout
-        | E::HttpResponseTimeout => passing("the server did not answer in time"),
+        | E::HttpResponseTimeout => temporary("the server did not answer in time"),
         E::ConnectionTerminated | E::HttpResponseIncomplete | E::HttpProtocolError => {
-            passing("the response broke off, or is not HTTP")
+            temporary("the response broke off, or is not HTTP")
         }
-        E::InternalError(Some(cause)) => passing(cause),
-        other => passing(&format!("{other:?}")),
+        E::InternalError(Some(cause)) => temporary(cause),
+        other => temporary(&format!("{other:?}")),
     };
     error.details(json!({"url": url.to_string()}))
 }

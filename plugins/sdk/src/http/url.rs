@@ -1,4 +1,4 @@
-//! As much of URLs as a client needs. The `url` crate's Unicode tables would outweigh a whole plugin.
+//! Parses and joins URLs. The `url` crate is not used: its Unicode tables are larger than most plugins.
 
 use std::fmt;
 
