@@ -13,4 +13,5 @@ mod kits;
 mod mcp;
 mod planner;
 mod plugins;
+mod released;
 mod support;

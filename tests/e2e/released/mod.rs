@@ -1,0 +1,9 @@
+//! What the manual of release 0.1.0 shows, which every later version must keep. See `README.md`.
+
+mod commands;
+mod compare;
+mod fixtures;
+mod journal;
+mod kits;
+mod model;
+mod programs;
