@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use planhost::{CheckOptions, Grants, Limits};
-use planhost_plan::ir::is_harmful;
+use planhost_plan::text::is_harmful;
 
 use crate::exit::Exit;
 use crate::render;

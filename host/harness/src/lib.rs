@@ -12,12 +12,11 @@
 mod case;
 mod checks;
 mod error;
-mod lab;
 mod notation;
 mod results;
 mod suite;
+mod test_host;
 
-#[doc(hidden)]
 pub use checks::sample_call;
 pub use error::Error;
 pub use planhost::Plugin;

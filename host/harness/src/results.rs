@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use planhost_plan::text::Clipped;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
@@ -74,8 +75,7 @@ impl Results {
         report.to_string().unwrap_or_default()
     }
 
-    /// Such as `3 passed, 1 failed`.
-    #[doc(hidden)]
+    /// The outcomes counted by verdict, such as `3 passed, 1 failed`.
     pub fn summary(&self) -> String {
         let counted =
             [Verdict::Passed, Verdict::Failed, Verdict::Updated, Verdict::Skipped].map(|verdict| {
@@ -116,12 +116,7 @@ impl fmt::Display for Results {
         {
             writeln!(f, "failed {name}")?;
             for line in detail.lines() {
-                f.write_str("    ")?;
-                line.chars().try_for_each(|c| match c.is_control() {
-                    true => write!(f, "{}", c.escape_default()),
-                    false => write!(f, "{c}"),
-                })?;
-                writeln!(f)?;
+                writeln!(f, "    {}", Clipped(line, usize::MAX))?;
             }
         }
         write!(f, "{}: {}", self.plugin, self.summary())

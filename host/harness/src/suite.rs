@@ -1,5 +1,6 @@
 //! A plugin, its cases and its checks.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,8 +9,8 @@ use planhost::{Compiling, Plugin};
 
 use crate::case::{self, CaseFile};
 use crate::checks::Checks;
-use crate::lab::{Equipment, Lab};
 use crate::results::Finding;
+use crate::test_host::{TestConfig, TestHost};
 use crate::{Error, Outcome, Results, Verdict};
 
 type Listener = Box<dyn Fn(&Outcome) + Send + Sync>;
@@ -17,7 +18,7 @@ type Listener = Box<dyn Fn(&Outcome) + Send + Sync>;
 /// The tests of one plugin.
 #[must_use = "a suite does nothing until it is run"]
 pub struct Suite {
-    equipment: Equipment,
+    config: TestConfig,
     cases: Vec<PathBuf>,
     filter: String,
     update: bool,
@@ -27,12 +28,21 @@ pub struct Suite {
     on_outcome: Listener,
 }
 
+impl fmt::Debug for Suite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Suite")
+            .field("cases", &self.cases)
+            .field("filter", &self.filter)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Suite {
     /// The automatic checks of `plugin`, and no cases yet.
     pub fn new(plugin: Plugin) -> Self {
         Self {
-            equipment: Equipment {
-                subject: plugin,
+            config: TestConfig {
+                tested: plugin,
                 others: Vec::new(),
                 cache_dir: None,
                 on_compile: Arc::new(drop),
@@ -55,7 +65,7 @@ impl Suite {
 
     /// Adds a plugin that the cases' plans may call. The standard plugins are always there.
     pub fn plugin(mut self, plugin: Plugin) -> Self {
-        self.equipment.others.push(plugin);
+        self.config.others.push(plugin);
         self
     }
 
@@ -86,17 +96,17 @@ impl Suite {
 
     /// Where compiled code is kept. By default, where any host keeps it.
     pub fn cache_dir(mut self, path: impl Into<PathBuf>) -> Self {
-        self.equipment.cache_dir = Some(path.into());
+        self.config.cache_dir = Some(path.into());
         self
     }
 
-    #[doc(hidden)]
+    /// Calls `listener` when a plugin has to be compiled, which can take seconds.
     pub fn on_compile(mut self, listener: impl Fn(Compiling) + Send + Sync + 'static) -> Self {
-        self.equipment.on_compile = Arc::new(listener);
+        self.config.on_compile = Arc::new(listener);
         self
     }
 
-    #[doc(hidden)]
+    /// Calls `listener` as each case or check ends.
     pub fn on_outcome(self, listener: impl Fn(&Outcome) + Send + Sync + 'static) -> Self {
         Self { on_outcome: Box::new(listener), ..self }
     }
@@ -113,13 +123,13 @@ impl Suite {
 
     async fn run_all(&self) -> Result<Results, Error> {
         let files = case::find(&self.cases)?;
-        let lab = Lab::open(self.equipment.clone()).await?;
+        let host = TestHost::open(self.config.clone()).await?;
         let released = match &self.against {
             Some(plugin) => Some(
-                Lab::open(Equipment {
-                    subject: plugin.clone(),
+                TestHost::open(TestConfig {
+                    tested: plugin.clone(),
                     others: Vec::new(),
-                    ..self.equipment.clone()
+                    ..self.config.clone()
                 })
                 .await?,
             ),
@@ -128,14 +138,14 @@ impl Suite {
 
         let mut outcomes = Vec::new();
         for file in files.iter().filter(|file| file.name.contains(&self.filter)) {
-            outcomes.push(self.record(file.name.clone(), file.run(&lab, self.update)).await);
+            outcomes.push(self.record(file.name.clone(), file.run(&host, self.update)).await);
         }
         let mut checks =
-            Checks::new(&lab, files.iter().filter_map(CaseFile::case).collect(), self.seed);
+            Checks::new(&host, files.iter().filter_map(CaseFile::case).collect(), self.seed);
         let mut selected = if self.checks { checks.automatic() } else { Vec::new() };
         selected.extend(released.as_ref().map(crate::checks::Check::Against));
         for check in selected {
-            let name = check.name(&lab);
+            let name = check.name(&host);
             if name.contains(&self.filter) {
                 outcomes.push(self.record(name, checks.run(check)).await);
             }
@@ -148,7 +158,7 @@ impl Suite {
             }));
         }
         let passed = outcomes.iter().all(|outcome| outcome.verdict != Verdict::Failed);
-        Ok(Results { plugin: lab.subject().name.clone(), passed, outcomes })
+        Ok(Results { plugin: host.tested().name.clone(), passed, outcomes })
     }
 
     async fn record(

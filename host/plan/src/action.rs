@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::schema::ports;
-use crate::{Schema, SchemaError};
+use crate::Port;
 
-/// How far an action reaches, from the narrowest to the widest. The host schedules by it.
+/// What an action may touch, from the least to the most. It decides which steps overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -32,37 +31,6 @@ impl fmt::Display for Effect {
     }
 }
 
-/// A named input or output.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Port {
-    /// The name that plans use.
-    pub name: Arc<str>,
-    /// What it is for; may be empty.
-    pub description: String,
-    /// The values that it takes or gives.
-    pub schema: Schema,
-    /// Whether it always has a value.
-    pub required: bool,
-}
-
-impl Port {
-    /// A required port without a description.
-    pub fn new(name: impl Into<Arc<str>>, schema: Schema) -> Self {
-        Self { name: name.into(), description: String::new(), schema, required: true }
-    }
-
-    /// One port for each property of an object schema, each with the `$defs` that it needs.
-    pub fn from_object_schema(schema: &serde_json::Value) -> Result<Vec<Self>, SchemaError> {
-        ports::split(schema).map(|(ports, _)| ports)
-    }
-
-    /// The object schema that has `ports` as its properties.
-    pub fn to_object_schema(ports: &[Self]) -> serde_json::Value {
-        ports::join(ports)
-    }
-}
-
 /// An action's name, ports and effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -75,7 +43,7 @@ pub struct ActionDef {
     pub inputs: Vec<Port>,
     /// What it gives.
     pub outputs: Vec<Port>,
-    /// How far it reaches.
+    /// What it may touch.
     pub effect: Effect,
     /// Hints, such as `idempotent` = `true`.
     pub annotations: BTreeMap<String, String>,

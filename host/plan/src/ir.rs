@@ -1,22 +1,29 @@
-//! The inside of an [`ActionList`](crate::ActionList), for planhost's own crates.
+//! A checked plan as plain data, for code that runs or displays it.
 //!
-//! Not part of the public API: it may change in any release. Every index in here was proved in
-//! range by the checker, and a step refers only to steps before it.
+//! Only the checker makes a [`Program`], and it guarantees:
+//!
+//! 1. Every index is in range.
+//! 2. A step refers only to steps before it.
+//! 3. Every required input of a step's action has an argument.
 
 use std::sync::Arc;
 
-pub use crate::text::is_harmful;
 use crate::{ActionDef, CheckOptions, Diagnostic, Port, Source, Value};
 
 /// A checked plan.
 #[derive(Debug)]
 pub struct Program {
+    /// The text that was checked.
     pub source: Source,
+    /// The options that it was checked with.
     pub options: CheckOptions,
+    /// The plan's `name`.
     pub name: Option<String>,
+    /// The plan's `description`.
     pub description: Option<String>,
     /// The actions that the steps call, each once, as they were when checked.
     pub actions: Vec<Arc<ActionDef>>,
+    /// The plan's `inputs`.
     pub inputs: Vec<PlanInput>,
     /// `steps`, then `finally`. `conditional` entries have become `when`.
     pub steps: Vec<Step>,
@@ -28,58 +35,80 @@ pub struct Program {
     /// `outputs`, those of the last step that is neither async nor in `finally`. A port whose step
     /// may not succeed allows `null` (with `outputs`) or is optional (without).
     pub output_ports: Vec<Port>,
+    /// The checker's warnings, in the order of the text.
     pub warnings: Vec<Diagnostic>,
 }
 
+/// One of a plan's own inputs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanInput {
+    /// Its name and schema. It is required unless it has a default.
     pub port: Port,
+    /// Its value where none is given.
     pub default: Option<Value>,
 }
 
+/// One call of an action, or one for each element of an array.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Step {
+    /// Unique in the plan.
     pub id: Arc<str>,
     /// Index into [`Program::actions`].
     pub action: usize,
     /// Sorted by port. `input: "previous"` has become arguments.
     pub args: Vec<Arg>,
-    /// All must hold.
+    /// The step is skipped unless all of these hold.
     pub when: Vec<Condition>,
+    /// Steps to wait for, however they end.
     pub after: Vec<usize>,
+    /// The array to loop over.
     pub for_each: Option<Box<Expr>>,
+    /// How many elements may run at once.
     pub concurrency: Option<u32>,
+    /// How a retryable failure is retried.
     pub retry: Option<Retry>,
+    /// A lower time limit for each call.
     pub timeout_ms: Option<u64>,
+    /// A lower fuel limit for each call.
     pub fuel: Option<u64>,
     /// The plan's `async`.
     pub background: bool,
+    /// Whether the run goes on if the step, or one of its elements, fails.
     pub continue_on_error: bool,
 }
 
+/// The value for one input of a step's action.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arg {
     /// Index into the action's inputs.
     pub port: usize,
+    /// How to compute it.
     pub value: Expr,
     /// Leave the input out where there is no value: set for optional inputs that `previous` fills.
     pub if_present: bool,
 }
 
-/// The checker fills in what the plan leaves out: 3 attempts, 100 ms and 10 s.
+/// A step's `retry`. The checker fills in what the plan leaves out: 3 attempts, 100 ms and 10 s.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Retry {
+    /// The most calls, the first included.
     pub attempts: u32,
+    /// The first pause.
     pub initial_ms: u32,
+    /// The longest pause.
     pub max_ms: u32,
 }
 
+/// A part of a step's `when`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
+    /// The step at this index succeeded.
     Succeeded(usize),
+    /// The step at this index failed.
     Failed(usize),
     /// The expression is `true`.
     Holds(Expr),
+    /// The condition does not hold.
     Not(Box<Condition>),
     /// An array inside `not`; the checker flattens any other into [`Step::when`].
     All(Vec<Condition>),
@@ -88,59 +117,53 @@ pub enum Condition {
 /// A value to compute. Whatever holds no reference is folded into one `Literal`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
+    /// A value that is already known.
     Literal(Value),
+    /// A reference, and its path into the value.
     Ref(Root, Box<[Segment]>),
     /// Text: each part as [`Value`] displays it.
     Template(Vec<Expr>),
+    /// An array with a reference somewhere inside.
     Array(Vec<Expr>),
+    /// An object with a reference somewhere inside.
     Object(Vec<(Arc<str>, Expr)>),
+    /// `$first`: the first alternative that has a value.
     First(Vec<Expr>),
 }
 
+/// Where a reference starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Root {
     /// Index into [`Program::inputs`].
     Input(usize),
-    /// `$item`; only in the arguments of a `for_each` step, as is `$index`.
+    /// `$item`; only in the arguments of a `for_each` step.
     Item,
+    /// `$index`; only in the arguments of a `for_each` step.
     Index,
-    /// One output, by its index in the action's outputs. An array after a `for_each`.
+    /// One output of a step. An array after a `for_each`.
     Output {
+        /// Index into [`Program::steps`].
         step: usize,
+        /// Index into the outputs of the step's action.
         port: usize,
     },
-    /// Every output that has a value, as an object.
+    /// Every output of a step that has a value, as an object.
     Result(usize),
-    /// `$error`.
+    /// A step's `$error`.
     Error(usize),
-    /// `$failed`.
+    /// A step's `$failed`.
     Failed(usize),
 }
 
+/// One part of a reference's path.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Segment {
+    /// A field of an object.
     Field(Arc<str>),
+    /// An element of an array.
     Index(usize),
     /// `[$index]`.
     CurrentIndex,
-}
-
-/// The action names that a plan's steps call, as written; empty if it does not parse.
-/// The host orders tasks by it, and finds their cycles.
-pub fn called_actions(source: &Source) -> Vec<String> {
-    let mut log = crate::diagnostic::Log::default();
-    let document = crate::parse::extract(source, &mut log);
-    let plan = document.as_ref().and_then(|document| crate::parse::read(document, &mut log));
-    plan.iter()
-        .flat_map(|plan| &plan.steps)
-        .filter_map(|step| Some(step.callee?.written().into_owned()))
-        .collect()
-}
-
-/// Every whole JSON object or array in a reply, read as leniently as a plan is. Reasoning is
-/// skipped, and so is a value with a duplicate key.
-pub fn json_values(source: &Source) -> Vec<serde_json::Value> {
-    crate::parse::values(source)
 }
 
 impl Program {

@@ -18,19 +18,20 @@ pub mod call;
 mod catalog;
 mod check;
 mod diagnostic;
-#[doc(hidden)]
 pub mod ir;
+mod options;
 mod parse;
-mod plan;
-mod schema;
+pub mod reply;
+pub mod schema;
 mod source;
 pub mod text;
 mod value;
 
-pub use action::{ActionDef, Effect, Port};
+pub use action::{ActionDef, Effect};
 pub use action_list::ActionList;
-pub use catalog::{Catalog, CatalogEntry, CatalogError, CheckOptions};
+pub use catalog::{Catalog, CatalogEntry, CatalogError};
 pub use diagnostic::{Diagnostic, Rejected, Severity};
-pub use schema::{Schema, SchemaError};
+pub use options::CheckOptions;
+pub use schema::{Port, Schema, SchemaError};
 pub use source::Source;
 pub use value::{Object, Value};

@@ -1,6 +1,7 @@
 //! Telling which kind of answer a reply is.
 
-use planhost_plan::{Catalog, Rejected, Source, ir};
+use planhost_plan::reply::{called_actions, json_values};
+use planhost_plan::{Catalog, Rejected, Source};
 use serde_json::Value;
 
 use crate::phases::Outline;
@@ -39,10 +40,10 @@ pub(crate) fn read(reply: &Reply, catalog: &Catalog) -> Result<Answer, Error> {
         Ending::Complete => {}
     }
 
-    let values = ir::json_values(&source);
+    let values = json_values(&source);
     let mut others = values.iter().filter_map(|value| Some((kind(value)?, value)));
     // Sample data among prose can look like a plan too: take the value that the checker read.
-    let calls = ir::called_actions(&source);
+    let calls = called_actions(&source);
     let is_the_plan = |value: &&Value| kind(value).is_none() && called_by(value) == calls;
     let plan = values.iter().find(is_the_plan).filter(|_| !calls.is_empty());
     match (others.next(), plan, rejected) {
@@ -84,7 +85,7 @@ fn kind(value: &Value) -> Option<&'static str> {
 }
 
 fn called_by(value: &Value) -> Vec<String> {
-    ir::called_actions(&value.into())
+    called_actions(&value.into())
 }
 
 fn questions(answer: &Value) -> Result<Vec<String>, Error> {

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use planhost_plan::ir::{self, Condition, Expr, Program, Root};
+use planhost_plan::ir::{Condition, Expr, Program, Root};
 use planhost_plan::{Catalog, CheckOptions, Source};
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     for diagnostic in diagnostics.iter().take(2) {
         let shown = diagnostic.render(&source, false).replace('\n', "") + &diagnostic.to_string();
-        assert!(!shown.contains(ir::is_harmful), "{shown:?}");
+        assert!(!shown.contains(planhost_plan::text::is_harmful), "{shown:?}");
     }
 });
 

@@ -5,7 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use planhost::Value;
-use planhost_plan::ir::is_harmful;
+use planhost_plan::text::is_harmful;
 use serde::Serialize;
 
 /// `text` with control characters and bidi overrides spelled out. Line breaks and tabs stay.

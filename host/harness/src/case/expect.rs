@@ -1,7 +1,7 @@
 //! What a case expects, and how one value is compared.
 //!
-//! To compare is to restate: what happened is written in the notation of what was expected, keeping each part
-//! that fits. A case passes if nothing changes, and an update saves the restatement.
+//! A comparison rewrites what happened in the notation of what was expected, and keeps each
+//! expected part that fits. A case passes if the result equals its `[expect]`; an update saves it.
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};

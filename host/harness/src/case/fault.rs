@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::error::{Problem, refuse};
-use crate::lab::{self, Lab, Trial};
+use crate::test_host::{self, TestHost, TestRun};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,29 +20,30 @@ impl Fault {
     pub async fn inject(
         self,
         plan: &Source,
-        lab: &Lab,
-        run: impl AsyncFn(Source) -> Result<Trial, Problem>,
-    ) -> Result<Trial, Problem> {
+        host: &TestHost,
+        run_plan: impl AsyncFn(Source) -> Result<TestRun, Problem>,
+    ) -> Result<TestRun, Problem> {
         let mut plan = super::plain_json(plan, "a `fault`")?;
         match self {
             Self::LaterStepFails => {
-                steps(&mut plan)?.push(lab::failing_step());
-                run(Source::from(&plan)).await
+                steps(&mut plan)?.push(test_host::failing_step());
+                run_plan(Source::from(&plan)).await
             }
-            Self::OutOfFuel => starve(plan, lab, run).await,
+            Self::OutOfFuel => run_out_of_fuel(plan, host, run_plan).await,
         }
     }
 }
 
-/// Measures the call in a rehearsal, so that it has acquired whatever it acquires by the time it stops.
-async fn starve(
+/// Measures the call in a first run, then gives it slightly less fuel. So it stops late, after it
+/// has acquired what it must clean up.
+async fn run_out_of_fuel(
     mut plan: Json,
-    lab: &Lab,
-    run: impl AsyncFn(Source) -> Result<Trial, Problem>,
-) -> Result<Trial, Problem> {
-    let calls_subject =
-        |step: &Json| lab.subject().actions.iter().any(|action| step["action"] == **action);
-    let Some(index) = steps(&mut plan)?.iter().rposition(calls_subject) else {
+    host: &TestHost,
+    run_plan: impl AsyncFn(Source) -> Result<TestRun, Problem>,
+) -> Result<TestRun, Problem> {
+    let calls_tested =
+        |step: &Json| host.tested().actions.iter().any(|action| step["action"] == **action);
+    let Some(index) = steps(&mut plan)?.iter().rposition(calls_tested) else {
         refuse!("`out-of-fuel` needs a step whose `action` is a full name of this plugin's")
     };
     let id = match &steps(&mut plan)?[index]["id"] {
@@ -50,20 +51,20 @@ async fn starve(
         Json::Null => (index + 1).to_string(),
         number => number.to_string(),
     };
-    let rehearsal = run(Source::from(&plan)).await?;
+    let measured = run_plan(Source::from(&plan)).await?;
     // A plan that never reaches the call shows why in its own report.
     let Some(needed) =
-        rehearsal.report.step(&id).and_then(|step| step.fuel.checked_div(step.attempts))
+        measured.report.step(&id).and_then(|step| step.fuel.checked_div(step.attempts))
     else {
-        return Ok(rehearsal);
+        return Ok(measured);
     };
-    // Fuel is checked only now and then, and a call's need varies a little: widen the margin until it bites.
+    // Fuel is checked only now and then, and a call's need varies a little: widen the margin until the call runs out.
     let mut margin = 64;
     loop {
         let fuel = needed.saturating_sub(margin).max(1);
         steps(&mut plan)?[index]["fuel"] = fuel.into();
-        let trial = run(Source::from(&plan)).await?;
-        let step = trial
+        let run = run_plan(Source::from(&plan)).await?;
+        let step = run
             .report
             .step(&id)
             .into_iter()
@@ -74,7 +75,7 @@ async fn starve(
                 .any(|error| error.source == FailureSource::Host && error.code == "out-of-fuel")
         {
             drop(errors);
-            return Ok(trial);
+            return Ok(run);
         }
         margin = margin.saturating_mul(2);
     }

@@ -4,13 +4,12 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use planhost::Source;
 use similar::TextDiff;
 
-use super::{Case, Performed, rewrite};
-use crate::error::{Problem, refuse};
-use crate::lab::Lab;
+use super::{Case, CaseResult, rewrite};
+use crate::error::Problem;
 use crate::results::Finding;
+use crate::test_host::TestHost;
 use crate::{Error, Verdict};
 
 pub struct CaseFile {
@@ -62,16 +61,9 @@ fn walk(path: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
 }
 
 fn read(path: &Path) -> Result<Read, Problem> {
-    let bytes = fs::read(path)?;
-    let is_utf16 = bytes.iter().take(4).any(|byte| matches!(byte, 0 | 0xFF));
-    if !is_utf16 && let Err(error) = str::from_utf8(&bytes) {
-        let line =
-            bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count() + 1;
-        refuse!("line {line} is not UTF-8: save the file in that encoding");
-    }
-    let source = Source::from_bytes("case", bytes);
-    let line_break = if source.text().contains("\r\n") { "\r\n" } else { "\n" };
-    let text = source.text().replace("\r\n", "\n");
+    let text = planhost_plan::text::decode(&fs::read(path)?)?;
+    let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let text = text.replace("\r\n", "\n");
     Ok(Read { case: toml_edit::de::from_str(&text)?, text, line_break })
 }
 
@@ -80,14 +72,14 @@ impl CaseFile {
         self.read.as_ref().ok().map(|read| &read.case)
     }
 
-    pub async fn run(&self, lab: &Lab, update: bool) -> Result<Finding, Problem> {
-        self.judge(lab, update).await.map_err(|problem| problem.at(self.path.display()))
+    pub async fn run(&self, host: &TestHost, update: bool) -> Result<Finding, Problem> {
+        self.judge(host, update).await.map_err(|problem| problem.at(self.path.display()))
     }
 
-    async fn judge(&self, lab: &Lab, update: bool) -> Result<Finding, Problem> {
+    async fn judge(&self, host: &TestHost, update: bool) -> Result<Finding, Problem> {
         let Read { case, text, line_break } =
             self.read.as_ref().map_err(|problem| Problem(problem.0.clone()))?;
-        let Performed { happened, context } = case.perform(lab, update).await?;
+        let CaseResult { happened, context } = case.perform(host, update).await?;
         if happened == case.expect {
             return Ok((Verdict::Passed, String::new()));
         }
@@ -106,7 +98,7 @@ impl CaseFile {
         Ok((Verdict::Failed, detail))
     }
 
-    /// Whole or not at all.
+    /// Replaces the file atomically.
     fn replace(&self, text: &str) -> io::Result<()> {
         let path = self.path.canonicalize()?;
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;

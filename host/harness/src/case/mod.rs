@@ -19,9 +19,9 @@ pub use self::file::{CaseFile, find};
 use self::observe::Observed;
 use self::stand_in::StandIn;
 use crate::error::{Problem, refuse};
-use crate::lab::wire::Reply;
-use crate::lab::{self, Lab, Setup, Trial};
 use crate::notation::{self, Table};
+use crate::test_host::network::Reply;
+use crate::test_host::{self, Environment, TestHost, TestRun};
 
 /// A case file, as written.
 #[derive(Deserialize)]
@@ -49,7 +49,7 @@ pub struct Case {
 }
 
 /// How a case went.
-struct Performed {
+struct CaseResult {
     /// What happened, in the shape of the case's `[expect]`.
     happened: Expect,
     /// Errors and logs, which explain a difference.
@@ -58,17 +58,17 @@ struct Performed {
 
 impl Case {
     /// The full name of the action, if the case is a plain call.
-    pub fn action(&self, lab: &Lab) -> Option<String> {
-        self.call.as_ref().map(|name| format!("{}.{}", lab.subject().name, lab.bare(name)))
+    pub fn action(&self, host: &TestHost) -> Option<String> {
+        self.call.as_ref().map(|name| format!("{}.{}", host.tested().name, host.bare(name)))
     }
 
     pub fn args(&self) -> Result<Table, Problem> {
         notation::decode_table(&self.args).map_err(|problem| problem.at("args"))
     }
 
-    pub fn setup(&self) -> Setup {
+    pub fn environment(&self) -> Environment {
         let Self { files, http, settings, env, limits, .. } = self;
-        Setup {
+        Environment {
             files: files.clone(),
             http: http.clone(),
             settings: settings.clone(),
@@ -79,61 +79,62 @@ impl Case {
     }
 
     /// With `fill`, a case that expects nothing in particular is given all outputs to expect.
-    async fn perform(&self, lab: &Lab, fill: bool) -> Result<Performed, Problem> {
-        let (plan, inputs) = self.plan(lab)?;
-        let own_lab = match self.plan {
-            Some(_) => Some(lab.for_plan(plan.text()).await?),
+    async fn perform(&self, host: &TestHost, fill: bool) -> Result<CaseResult, Problem> {
+        let (plan, inputs) = self.plan(host)?;
+        let own_host = match self.plan {
+            Some(_) => Some(host.for_plan(plan.text()).await?),
             None => None,
         };
-        let lab = own_lab.as_ref().unwrap_or(lab);
-        let received = stand_in::install(&self.stand_ins, &lab.host, &plan).await?;
-        let setup = self.setup();
-        let run = async |plan| {
+        let host = own_host.as_ref().unwrap_or(host);
+        let received = stand_in::install(&self.stand_ins, &host.inner, &plan).await?;
+        let environment = self.environment();
+        let run_plan = async |plan| {
             received.clear();
-            lab.run(&setup, plan, inputs.clone(), false).await
+            host.run(&environment, plan, inputs.clone(), false).await
         };
-        let trial = match self.fault {
-            Some(fault) => fault.inject(&plan, lab, run).await?,
-            None => run(plan).await?,
+        let run = match self.fault {
+            Some(fault) => fault.inject(&plan, host, run_plan).await?,
+            None => run_plan(plan).await?,
         };
 
-        let context = context(&trial);
-        let wire = lab.wire.lock();
-        if let Some(request) = wire.unforeseen.first() {
+        let context = context(&run);
+        let network = host.network.lock();
+        if let Some(request) = network.unmatched.first() {
             refuse!(
                 "no canned reply to this request; add one:\n[[http]]\nrequest = {}",
                 notation::to_toml(&json!(request))
             );
         }
-        if trial.report.status == Status::Rejected && self.expect.error.is_none() {
+        if run.report.status == Status::Rejected && self.expect.error.is_none() {
             refuse!(
                 "the checker refused the {}:\n{context}",
                 if self.plan.is_some() { "plan" } else { "call" }
             );
         }
         let observed = Observed {
-            trial: &trial,
+            run: &run,
             is_call: self.plan.is_none(),
-            wire: &wire,
+            network: &network,
             received: &received,
         };
-        Ok(Performed { happened: observed.like(&self.expect, fill)?, context })
+        Ok(CaseResult { happened: observed.like(&self.expect, fill)?, context })
     }
 
     /// The plan to run, and its inputs.
-    fn plan(&self, lab: &Lab) -> Result<(Source, Table), Problem> {
-        match (self.action(lab), &self.plan) {
+    fn plan(&self, host: &TestHost) -> Result<(Source, Table), Problem> {
+        match (self.action(host), &self.plan) {
             (Some(_), None) if !self.stand_ins.is_empty() => {
                 refuse!("only a `plan` can call `stand_ins`")
             }
-            (Some(action), None) if !lab.subject().actions.contains(&action) => {
+            (Some(action), None) if !host.tested().actions.contains(&action) => {
                 let known: Vec<_> =
-                    lab.subject().actions.iter().map(|name| lab.bare(name)).collect();
+                    host.tested().actions.iter().map(|name| host.bare(name)).collect();
                 refuse!("call: there is no action `{action}`; the plugin has: {}", known.join(", "))
             }
-            (Some(action), None) => {
-                Ok((Source::from(&json!([lab::call_step(&action, &self.args()?)])), Table::new()))
-            }
+            (Some(action), None) => Ok((
+                Source::from(&json!([test_host::call_step(&action, &self.args()?)])),
+                Table::new(),
+            )),
             (None, Some(Json::String(text))) => Ok((text.into(), self.args()?)),
             (None, Some(written)) => Ok((Source::from(&notation::decode(written)?), self.args()?)),
             (Some(_), Some(_)) => refuse!("a case has a `call` or a `plan`, not both"),
@@ -149,7 +150,7 @@ fn plain_json(plan: &Source, wanted_by: &str) -> Result<Json, Problem> {
     serde_json::from_str(plan.text()).map_err(unreadable)
 }
 
-fn context(Trial { report, logs, folder, .. }: &Trial) -> String {
+fn context(TestRun { report, logs, folder, .. }: &TestRun) -> String {
     const LOG_LINES: usize = 20;
     let diagnostics =
         report.diagnostics.iter().filter(|_| report.status == Status::Rejected).map(|diagnostic| {

@@ -1,4 +1,4 @@
-//! Restates what a trial did in the shape of a case's `[expect]`.
+//! Restates what a run did in the shape of a case's `[expect]`.
 
 use std::fs;
 
@@ -9,17 +9,17 @@ use serde_json::{Value as Json, json};
 use super::expect::{self, Expect};
 use super::stand_in::Received;
 use crate::error::{Problem, refuse};
-use crate::lab::wire::{self, Wire};
-use crate::lab::{CALL, Trial};
 use crate::notation::Table;
+use crate::test_host::network::{self, FakeNetwork};
+use crate::test_host::{CALL, TestRun};
 
 const ERROR_KEYS: [&str; 7] =
     ["code", "message", "source", "step", "retryable", "retry_after_ms", "details"];
 
 pub struct Observed<'a> {
-    pub trial: &'a Trial,
+    pub run: &'a TestRun,
     pub is_call: bool,
-    pub wire: &'a Wire,
+    pub network: &'a FakeNetwork,
     pub received: &'a Received,
 }
 
@@ -34,7 +34,7 @@ fn part<E, T>(
 
 impl Observed<'_> {
     pub fn like(&self, expected: &Expect, fill: bool) -> Result<Expect, Problem> {
-        let Trial { report, logs, .. } = self.trial;
+        let TestRun { report, logs, .. } = self.run;
         let outputs = self.outputs();
         let is_blank = (fill && *expected == Expect::default())
             || (expected.error.is_some() && report.succeeded());
@@ -57,7 +57,7 @@ impl Observed<'_> {
                     .collect()
             })?,
             requests: part("requests", expected.requests.as_ref(), |expected| {
-                expect::list(expected, &self.wire.requests, |expected, request| {
+                expect::list(expected, &self.network.requests, |expected, request| {
                     self.request(expected, request)
                 })
             })?,
@@ -95,7 +95,7 @@ impl Observed<'_> {
 
     /// A call's outputs are known even when a later step fails.
     fn outputs(&self) -> Json {
-        let report = &self.trial.report;
+        let report = &self.run.report;
         let outputs = if self.is_call {
             report.step(CALL).and_then(|step| step.outputs.as_deref())
         } else {
@@ -105,7 +105,7 @@ impl Observed<'_> {
     }
 
     fn error(&self) -> Option<Json> {
-        let report = &self.trial.report;
+        let report = &self.run.report;
         let refusal =
             report.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         let mut error = match (&report.error, refusal) {
@@ -120,11 +120,8 @@ impl Observed<'_> {
     }
 
     fn file(&self, name: &str, expected: &Json) -> Result<Json, Problem> {
-        let path = self
-            .trial
-            .folder
-            .inside(name)
-            .map_err(|problem| problem.at(format_args!("{name:?}")))?;
+        let path =
+            self.run.folder.inside(name).map_err(|problem| problem.at(format_args!("{name:?}")))?;
         if expected.is_boolean() || !path.exists() {
             return Ok(path.exists().into());
         }
@@ -143,7 +140,7 @@ impl Observed<'_> {
         expected: Option<&Json>,
         request: &Request<Vec<u8>>,
     ) -> Result<Json, Problem> {
-        let line = json!(wire::line(request));
+        let line = json!(network::line(request));
         let Some(fields) = expect::fields(expected, &["request", "headers", "body"])? else {
             return expect::value(expected, &line);
         };
@@ -185,14 +182,14 @@ impl Observed<'_> {
     }
 
     fn contents(&self, expected: Option<&Json>, actual: &[u8]) -> Result<Json, Problem> {
-        let text = str::from_utf8(actual).map(|text| self.trial.folder.abbreviate(text));
+        let text = str::from_utf8(actual).map(|text| self.run.folder.abbreviate(text));
         expect::contents(expected, text.as_ref().map_or(actual, |text| text.as_bytes()))
     }
 
     /// `value` without the path of this run's folder.
     fn portable(&self, value: Json) -> Json {
         match value {
-            Json::String(text) => self.trial.folder.abbreviate(&text).into(),
+            Json::String(text) => self.run.folder.abbreviate(&text).into(),
             Json::Array(items) => items.into_iter().map(|item| self.portable(item)).collect(),
             Json::Object(table) => {
                 table.into_iter().map(|(key, value)| (key, self.portable(value))).collect()

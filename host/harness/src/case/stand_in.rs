@@ -30,7 +30,9 @@ impl Received {
     }
 
     pub fn clear(&self) {
-        self.0.values().for_each(|calls| calls.lock().clear());
+        for calls in self.0.values() {
+            calls.lock().clear();
+        }
     }
 }
 
@@ -69,7 +71,7 @@ impl StandIn {
             calls.lock().push(json!(inputs));
             std::future::ready(answer.clone())
         };
-        // A real action lends its ports, so that a stand-in cannot give what it never would.
+        // The stand-in takes the ports of the real action, so it cannot give what that never would.
         if let Some(real) = host.action(name).def() {
             let (inputs, outputs) =
                 (Port::to_object_schema(&real.inputs), Port::to_object_schema(&real.outputs));

@@ -3,11 +3,11 @@
 use planhost::{ActionDef, Port};
 
 use super::subtype::{self, Side};
-use crate::lab::Lab;
+use crate::test_host::TestHost;
 
-pub fn breaks(released: &Lab, current: &Lab) -> Vec<String> {
+pub fn breaks(released: &TestHost, current: &TestHost) -> Vec<String> {
     let mut breaks = Vec::new();
-    let (old_name, new_name) = (&released.subject().name, &current.subject().name);
+    let (old_name, new_name) = (&released.tested().name, &current.tested().name);
     // A component without a manifest is named after its file, and two files cannot share a name.
     if old_name != new_name && !super::manifest::is_derived(released) {
         breaks.push(format!("the plugin `{old_name}` was renamed to `{new_name}`"));

@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use planhost::{Port, Value};
+use planhost_plan::schema::keywords;
 use serde_json::{Value as Json, json};
 
 use super::pattern;
-use super::schema::{branches, elements, flatten, item, listed, properties, requires, types};
+use super::schema::{branches, flatten, item, requires, types};
 use crate::notation::{self, Table};
 
-/// The origin, the file and the directory that generated text names, and that a survey provides.
+/// The origin, the file and the directory that generated text names, and that generated calls are given.
 pub const ORIGIN: &str = "https://example.test";
 pub const FILE: &str = "sample.txt";
 pub const DIR: &str = "samples";
 /// The most bytes of one text, and the most values in one input.
-pub const LONGEST: usize = 1 << 14;
+const LONGEST: usize = 1 << 14;
 
 /// Not every keyword is followed, so a value is drawn again until its schema takes it.
 const DRAWS: usize = 40;
@@ -53,7 +54,7 @@ const NAMED_TEXTS: [(&[&str], &str); 8] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mood {
+pub enum Style {
     /// Ordinary values, which should get past an action's own validation.
     Plain,
     /// Empty text, empty lists and zero, where the schema allows them.
@@ -66,13 +67,13 @@ pub enum Mood {
 
 pub struct Generator {
     rng: Rng,
-    pub mood: Mood,
+    pub style: Style,
     values_left: usize,
 }
 
 impl Generator {
-    pub fn new(seed: u64, mood: Mood) -> Self {
-        Self { rng: Rng::with_seed(seed), mood, values_left: 0 }
+    pub fn new(seed: u64, style: Style) -> Self {
+        Self { rng: Rng::with_seed(seed), style, values_left: 0 }
     }
 
     /// Values for `inputs`, some kept from `known`; or the name of a required input for which none was found.
@@ -80,12 +81,14 @@ impl Generator {
         let mut args = Table::new();
         for input in inputs {
             let value = match known.get(&*input.name) {
-                Some(value) if self.mood != Mood::Empty && self.rng.bool() => Some(value.clone()),
+                Some(value) if self.style != Style::Empty && self.rng.bool() => Some(value.clone()),
                 _ if !input.required && self.leaves_out() => continue,
                 known => self.valid(input).or_else(|| known.cloned()),
             };
             match value {
-                Some(value) => drop(args.insert(input.name.to_string(), value)),
+                Some(value) => {
+                    args.insert(input.name.to_string(), value);
+                }
                 None if input.required => return Err(input.name.clone()),
                 None => {}
             }
@@ -94,24 +97,24 @@ impl Generator {
     }
 
     fn valid(&mut self, input: &Port) -> Option<Json> {
-        let (root, mood) = (input.schema.json(), self.mood);
+        let (root, style) = (input.schema.json(), self.style);
         let found = (0..DRAWS).find_map(|_| {
             self.values_left = LONGEST;
             let value = self.value(root, root, &input.name, 0);
-            // The other two moods would draw much the same again.
-            self.mood = if mood == Mood::Extreme { mood } else { Mood::Odd };
+            // The other two styles would draw much the same again.
+            self.style = if style == Style::Extreme { style } else { Style::Odd };
             value.filter(|value| input.schema.admit(&mut Value::from(value.clone())).is_ok())
         });
-        self.mood = mood;
+        self.style = style;
         found
     }
 
     fn leaves_out(&mut self) -> bool {
-        self.mood == Mood::Plain || self.rng.u8(..3) == 0
+        self.style == Style::Plain || self.rng.u8(..3) == 0
     }
 
     fn is_odd(&mut self) -> bool {
-        matches!(self.mood, Mood::Odd | Mood::Extreme) && self.rng.u8(..3) != 0
+        matches!(self.style, Style::Odd | Style::Extreme) && self.rng.u8(..3) != 0
     }
 
     fn value(&mut self, schema: &Json, root: &Json, name: &str, depth: usize) -> Option<Json> {
@@ -120,16 +123,16 @@ impl Generator {
         while let Some(branches) = branches(&schema, root) {
             schema = self.rng.choice(branches)?;
         }
-        if let Some(values) = listed(&schema) {
+        if let Some(values) = keywords::values(&schema) {
             return self.rng.choice(values).cloned();
         }
         let examples: Vec<_> =
-            elements(schema.get("examples")).iter().chain(schema.get("default")).collect();
-        if !examples.is_empty() && self.mood != Mood::Empty && !self.is_odd() {
+            keywords::array(&schema, "examples").iter().chain(schema.get("default")).collect();
+        if !examples.is_empty() && self.style != Style::Empty && !self.is_odd() {
             return self.rng.choice(examples).cloned();
         }
         let kinds = types(&schema);
-        let kind = if self.mood == Mood::Plain {
+        let kind = if self.style == Style::Plain {
             kinds.iter().find(|kind| **kind != "null")
         } else {
             self.rng.choice(&kinds)
@@ -147,25 +150,25 @@ impl Generator {
 
     fn text(&mut self, schema: &Table, name: &str) -> Option<String> {
         let keyword = |key| schema.get(key).and_then(Json::as_str);
-        if keyword("contentEncoding") == Some("base64") {
+        if keywords::is_base64(schema) {
             let length = self.length(schema, "", 40)?;
             return Some(notation::to_base64(
                 &(0..length).map(|_| self.rng.u8(..)).collect::<Vec<_>>(),
             ));
         }
         if let Some(pattern) = keyword("pattern") {
-            return pattern::matching(pattern, &mut self.rng);
+            return pattern::matching(pattern, LONGEST, &mut self.rng);
         }
         let hint = keyword("format").unwrap_or(name);
         let named = NAMED_TEXTS.iter().find(|(words, _)| {
             words.iter().any(|word| hint.split('_').any(|part| part.trim_end_matches('s') == *word))
         });
-        let text = match (self.mood, named) {
-            (Mood::Empty, _) => String::new(),
-            (Mood::Extreme, _) if self.rng.u8(..12) == 0 => "xé".repeat(150),
+        let text = match (self.style, named) {
+            (Style::Empty, _) => String::new(),
+            (Style::Extreme, _) if self.rng.u8(..12) == 0 => "xé".repeat(150),
             _ if self.is_odd() => self.rng.choice(ODD_TEXTS)?.into(),
             (_, Some((_, text))) => (*text).into(),
-            (Mood::Plain, None) => WORDS[0].into(),
+            (Style::Plain, None) => WORDS[0].into(),
             (_, None) => self.rng.choice(WORDS)?.into(),
         };
         let (least, most) = bounds(schema, "Length")?;
@@ -186,10 +189,10 @@ impl Generator {
             .into_iter()
             .chain(bound("maximum"))
             .min();
-        let wanted = match self.mood {
-            Mood::Plain => 2,
-            Mood::Empty => 0,
-            Mood::Extreme if self.rng.bool() => self.rng.choice(ODD_INTEGERS).unwrap_or_default(),
+        let wanted = match self.style {
+            Style::Plain => 2,
+            Style::Empty => 0,
+            Style::Extreme if self.rng.bool() => self.rng.choice(ODD_INTEGERS).unwrap_or_default(),
             _ => self.rng.i64(-2..10),
         };
         let number =
@@ -206,7 +209,7 @@ impl Generator {
         let bound = |keys: [&str; 2]| keys.iter().find_map(|key| schema.get(*key)?.as_f64());
         match (bound(["minimum", "exclusiveMinimum"]), bound(["maximum", "exclusiveMaximum"])) {
             (Some(least), Some(most)) => json!(least + (most - least) * self.rng.f64()),
-            _ if self.mood == Mood::Extreme => json!(self.rng.choice(ODD_FLOATS)),
+            _ if self.style == Style::Extreme => json!(self.rng.choice(ODD_FLOATS)),
             _ => json!(self.rng.f64() * 10.0),
         }
     }
@@ -214,9 +217,9 @@ impl Generator {
     /// A length within `minOF` and `maxOF`, at most `usual` more than it must be.
     fn length(&mut self, schema: &Table, of: &str, usual: usize) -> Option<usize> {
         let (least, most) = bounds(schema, of)?;
-        let wanted = match self.mood {
-            Mood::Plain => usual.min(2),
-            Mood::Empty => 0,
+        let wanted = match self.style {
+            Style::Plain => usual.min(2),
+            Style::Empty => 0,
             _ => self.rng.usize(..=usual),
         };
         Some(wanted.max(least).min(most))
@@ -229,7 +232,7 @@ impl Generator {
         name: &str,
         depth: usize,
     ) -> Option<Vec<Json>> {
-        let prefix = elements(schema.get("prefixItems"));
+        let prefix = keywords::items(schema).0;
         let length = self.length(schema, "Items", DEPTH.saturating_sub(depth))?.max(prefix.len());
         let possible =
             (0..length).map(|index| item(schema, index)).take_while(|item| **item != false);
@@ -238,17 +241,13 @@ impl Generator {
 
     fn object(&mut self, schema: &Table, root: &Json, depth: usize) -> Option<Table> {
         let mut object = Table::new();
-        for (name, field) in properties(schema) {
+        for (name, field) in keywords::properties(schema) {
             if requires(schema, name) || (depth < DEPTH && !self.leaves_out()) {
-                object.insert(name.clone(), self.value(field, root, name, depth + 1)?);
+                object.insert(name.into(), self.value(field, root, name, depth + 1)?);
             }
         }
         let extra = schema.get("additionalProperties").unwrap_or(&Json::Bool(true));
-        let mut names: Vec<_> = elements(schema.get("required"))
-            .iter()
-            .filter_map(Json::as_str)
-            .map(String::from)
-            .collect();
+        let mut names: Vec<_> = keywords::required(schema).map(String::from).collect();
         if *extra != false && !schema.contains_key("properties") {
             for _ in 0..self.length(schema, "Properties", DEPTH.saturating_sub(depth + 1))? {
                 names.push(self.text(
@@ -279,8 +278,8 @@ mod tests {
 
     use super::*;
 
-    fn generate(schema: &Json, seed: u64, mood: Mood) -> Result<Table, Arc<str>> {
-        Generator::new(seed, mood)
+    fn generate(schema: &Json, seed: u64, style: Style) -> Result<Table, Arc<str>> {
+        Generator::new(seed, style)
             .args(&[Port::new("it", Schema::new(schema.clone()).unwrap())], &Table::new())
     }
 
@@ -298,12 +297,12 @@ mod tests {
             json!({"allOf": [{"type": "object", "required": ["a"]}, {"properties": {"a": {"enum": [null]}}}]}),
             json!({"oneOf": [{"type": "null"}, {"type": "object", "required": ["next"], "properties": {"next": {"$ref": "#"}}}]}),
         ] {
-            for (seed, mood) in (0..16)
-                .zip([Mood::Plain, Mood::Empty, Mood::Odd, Mood::Extreme].into_iter().cycle())
+            for (seed, style) in (0..16)
+                .zip([Style::Plain, Style::Empty, Style::Odd, Style::Extreme].into_iter().cycle())
             {
-                let args = generate(&schema, seed, mood)
+                let args = generate(&schema, seed, style)
                     .unwrap_or_else(|_| panic!("nothing for {schema}, seed {seed}"));
-                assert_eq!(Ok(args), generate(&schema, seed, mood));
+                assert_eq!(Ok(args), generate(&schema, seed, style));
             }
         }
     }
@@ -315,7 +314,7 @@ mod tests {
             json!({"type": "integer", "minimum": 2, "maximum": 1}),
             json!({"type": "object", "required": ["a"], "properties": {"a": {"$ref": "#"}}}),
         ] {
-            assert_eq!(generate(&schema, 0, Mood::Extreme), Err("it".into()));
+            assert_eq!(generate(&schema, 0, Style::Extreme), Err("it".into()));
         }
     }
 }

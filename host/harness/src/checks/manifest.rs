@@ -2,26 +2,26 @@
 
 use planhost::{Effect, PluginInfo, Port, Value};
 
-use crate::lab::Lab;
+use crate::test_host::TestHost;
 
 const CAPABILITY_KINDS: [&str; 4] = ["read-dir", "write-dir", "http", "env"];
 
 /// Whether the host made up the manifest, for a component that has none.
-pub fn is_derived(lab: &Lab) -> bool {
-    let PluginInfo { version, capabilities, .. } = lab.subject();
+pub fn is_derived(host: &TestHost) -> bool {
+    let PluginInfo { version, capabilities, .. } = host.tested();
     let asks_for_any =
         |kind| capabilities.iter().any(|asked| asked.kind == kind && asked.target == "*");
     version.is_empty() && ["write-dir", "http", "env"].into_iter().all(asks_for_any)
 }
 
-pub fn gaps(lab: &Lab) -> Vec<String> {
-    let (plugin, actions) = (lab.subject(), lab.actions());
+pub fn gaps(host: &TestHost) -> Vec<String> {
+    let (plugin, actions) = (host.tested(), host.actions());
     let mut gaps = Vec::new();
     let mut require = |text: &str, gap: String| gaps.extend(text.trim().is_empty().then_some(gap));
     require(&plugin.version, "the plugin has no version".into());
     require(&plugin.description, "the plugin has no description".into());
     for action in &actions {
-        let name = lab.bare(&action.name);
+        let name = host.bare(&action.name);
         require(&action.description, format!("action `{name}` has no description"));
         for input in &action.inputs {
             require(
@@ -32,7 +32,7 @@ pub fn gaps(lab: &Lab) -> Vec<String> {
     }
 
     for action in &actions {
-        let name = lab.bare(&action.name);
+        let name = host.bare(&action.name);
         for input in &action.inputs {
             gaps.extend(
                 unfit_default(input)

@@ -1,12 +1,12 @@
 //! Checks that every plugin gets without a case.
 
 mod against;
+mod calls;
 mod generate;
 mod manifest;
 mod pattern;
 mod schema;
 mod subtype;
-mod survey;
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
@@ -14,46 +14,46 @@ use std::sync::Arc;
 use planhost::{ActionDef, Effect, Port};
 use serde_json::json;
 
-use self::generate::{Generator, Mood};
-use self::survey::Survey;
+use self::calls::CallSummary;
+use self::generate::{Generator, Style};
 use crate::Verdict;
 use crate::case::Case;
 use crate::error::Problem;
-use crate::lab::Lab;
 use crate::notation::{self, Table};
 use crate::results::Finding;
+use crate::test_host::TestHost;
 
 pub enum Check<'a> {
     Manifest,
     Inputs(Arc<ActionDef>),
     Cleanup(Arc<ActionDef>),
     Effect(Arc<ActionDef>),
-    Against(&'a Lab),
+    Against(&'a TestHost),
 }
 
 impl Check<'_> {
-    pub fn name(&self, lab: &Lab) -> String {
+    pub fn name(&self, host: &TestHost) -> String {
         match self {
             Self::Manifest => "check/manifest".into(),
-            Self::Inputs(action) => format!("check/inputs/{}", lab.bare(&action.name)),
-            Self::Cleanup(action) => format!("check/cleanup/{}", lab.bare(&action.name)),
-            Self::Effect(action) => format!("check/effect/{}", lab.bare(&action.name)),
+            Self::Inputs(action) => format!("check/inputs/{}", host.bare(&action.name)),
+            Self::Cleanup(action) => format!("check/cleanup/{}", host.bare(&action.name)),
+            Self::Effect(action) => format!("check/effect/{}", host.bare(&action.name)),
             Self::Against(_) => "check/against".into(),
         }
     }
 }
 
 pub struct Checks<'a> {
-    lab: &'a Lab,
+    host: &'a TestHost,
     cases: Vec<&'a Case>,
     seed: u64,
     /// An action's checks share its calls.
-    surveys: HashMap<Arc<str>, Survey>,
+    summaries: HashMap<Arc<str>, CallSummary>,
 }
 
 impl<'a> Checks<'a> {
-    pub fn new(lab: &'a Lab, cases: Vec<&'a Case>, seed: u64) -> Self {
-        Self { lab, cases, seed, surveys: HashMap::new() }
+    pub fn new(host: &'a TestHost, cases: Vec<&'a Case>, seed: u64) -> Self {
+        Self { host, cases, seed, summaries: HashMap::new() }
     }
 
     pub fn automatic(&self) -> Vec<Check<'a>> {
@@ -63,30 +63,30 @@ impl<'a> Checks<'a> {
             _ => [Check::Inputs(action.clone()), Check::Effect(action)],
         };
         std::iter::once(Check::Manifest)
-            .chain(self.lab.actions().into_iter().flat_map(of_action))
+            .chain(self.host.actions().into_iter().flat_map(of_action))
             .collect()
     }
 
     pub async fn run(&mut self, check: Check<'_>) -> Result<Finding, Problem> {
         Ok(match check {
-            Check::Manifest if manifest::is_derived(self.lab) => {
+            Check::Manifest if manifest::is_derived(self.host) => {
                 (Verdict::Skipped, "a plain component has no manifest".into())
             }
-            Check::Manifest => listing("the manifest has gaps", manifest::gaps(self.lab)),
-            Check::Inputs(action) => self.survey(&action).await?.inputs(),
-            Check::Cleanup(action) => self.survey(&action).await?.cleanup(),
-            Check::Effect(action) => self.survey(&action).await?.effect(),
+            Check::Manifest => listing("the manifest has gaps", manifest::gaps(self.host)),
+            Check::Inputs(action) => self.summary(&action).await?.inputs(),
+            Check::Cleanup(action) => self.summary(&action).await?.cleanup(),
+            Check::Effect(action) => self.summary(&action).await?.effect(),
             Check::Against(released) => {
-                listing("these changes would break plans", against::breaks(released, self.lab))
+                listing("these changes would break plans", against::breaks(released, self.host))
             }
         })
     }
 
-    async fn survey(&mut self, action: &ActionDef) -> Result<&Survey, Problem> {
-        Ok(match self.surveys.entry(action.name.clone()) {
+    async fn summary(&mut self, action: &ActionDef) -> Result<&CallSummary, Problem> {
+        Ok(match self.summaries.entry(action.name.clone()) {
             Entry::Occupied(done) => done.into_mut(),
             Entry::Vacant(slot) => {
-                slot.insert(Survey::take(self.lab, action, &self.cases, self.seed).await?)
+                slot.insert(CallSummary::collect(self.host, action, &self.cases, self.seed).await?)
             }
         })
     }
@@ -101,7 +101,7 @@ fn listing(heading: &str, faults: Vec<String>) -> Finding {
 
 /// The first lines of a case that calls `action` with ordinary values, if its required inputs can be generated.
 pub fn sample_call(action: &str, inputs: &[Port]) -> Option<String> {
-    let args = Generator::new(0, Mood::Plain).args(inputs, &Table::new()).ok()?;
+    let args = Generator::new(0, Style::Plain).args(inputs, &Table::new()).ok()?;
     Some(call_text(action, &args))
 }
 

@@ -6,14 +6,14 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 /// How much more often than it must a repetition may repeat.
 const EXTRA_REPEATS: u32 = 8;
 
-/// Text that matches, but for assertions such as `\b`, which the caller's validation weeds out.
-pub fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
+/// Text that matches. Assertions such as `\b` are ignored, so the caller must validate the result.
+pub fn matching(pattern: &str, max_bytes: usize, rng: &mut Rng) -> Option<String> {
     let mut text = String::new();
-    extend(&mut text, &regex_syntax::parse(pattern).ok()?, rng)?;
+    extend(&mut text, &regex_syntax::parse(pattern).ok()?, max_bytes, rng)?;
     Some(text)
 }
 
-fn extend(text: &mut String, hir: &Hir, rng: &mut Rng) -> Option<()> {
+fn extend(text: &mut String, hir: &Hir, max_bytes: usize, rng: &mut Rng) -> Option<()> {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(literal) => text.push_str(str::from_utf8(&literal.0).ok()?),
@@ -32,11 +32,13 @@ fn extend(text: &mut String, hir: &Hir, rng: &mut Rng) -> Option<()> {
                 .unwrap_or(u32::MAX)
                 .min(repetition.min.saturating_add(EXTRA_REPEATS));
             (0..rng.u32(repetition.min..=most))
-                .try_for_each(|_| extend(text, &repetition.sub, rng))?;
+                .try_for_each(|_| extend(text, &repetition.sub, max_bytes, rng))?;
         }
-        HirKind::Capture(capture) => extend(text, &capture.sub, rng)?,
-        HirKind::Concat(parts) => parts.iter().try_for_each(|part| extend(text, part, rng))?,
-        HirKind::Alternation(choices) => extend(text, rng.choice(choices)?, rng)?,
+        HirKind::Capture(capture) => extend(text, &capture.sub, max_bytes, rng)?,
+        HirKind::Concat(parts) => {
+            parts.iter().try_for_each(|part| extend(text, part, max_bytes, rng))?
+        }
+        HirKind::Alternation(choices) => extend(text, rng.choice(choices)?, max_bytes, rng)?,
     }
-    (text.len() <= super::generate::LONGEST).then_some(())
+    (text.len() <= max_bytes).then_some(())
 }

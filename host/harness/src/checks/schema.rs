@@ -1,5 +1,6 @@
-//! Reads the parts of a JSON Schema that generating and comparing both need.
+//! Merges a schema's `$ref`, `allOf` and choices into flat tables, for generating and comparing.
 
+use planhost_plan::schema::keywords;
 use serde_json::{Value as Json, json};
 
 use crate::notation::Table;
@@ -9,15 +10,14 @@ pub const ALL_TYPES: [&str; 7] =
 
 /// `schema` with its `$ref` and `allOf` merged in, one level deep. Vetted schemas have no cycle through these alone.
 pub fn flatten(schema: &Json, root: &Json) -> Table {
-    let mut flat = match schema {
-        Json::Object(keywords) => keywords.clone(),
-        Json::Bool(false) => Table::from_iter([("enum".into(), json!([]))]),
-        _ => Table::new(),
+    let own = match schema {
+        Json::Object(own) => own,
+        Json::Bool(false) => return Table::from_iter([("enum".into(), json!([]))]),
+        _ => return Table::new(),
     };
-    let target =
-        flat.shift_remove("$ref").and_then(|link| root.pointer(link.as_str()?.strip_prefix('#')?));
-    let all = flat.shift_remove("allOf");
-    for part in target.into_iter().chain(elements(all.as_ref())) {
+    let mut flat = own.clone();
+    flat.retain(|keyword, _| keyword != "$ref" && keyword != "allOf");
+    for part in keywords::all_of(own, root) {
         merge(&mut flat, flatten(part, root));
     }
     flat
@@ -25,14 +25,15 @@ pub fn flatten(schema: &Json, root: &Json) -> Table {
 
 /// One flat schema for each branch of `anyOf` or `oneOf`, or `None` if there are no branches.
 pub fn branches(flat: &Table, root: &Json) -> Option<Vec<Table>> {
+    let (keyword, branches) = keywords::choices(flat).next()?;
     let mut common = flat.clone();
-    let branches = common.shift_remove("anyOf").or_else(|| common.shift_remove("oneOf"))?;
+    common.shift_remove(keyword);
     let with_common = |branch| {
         let mut branch = flatten(branch, root);
         merge(&mut branch, common.clone());
         branch
     };
-    Some(elements(Some(&branches)).iter().map(with_common).collect())
+    Some(branches.iter().map(with_common).collect())
 }
 
 fn merge(flat: &mut Table, more: Table) {
@@ -45,7 +46,9 @@ fn merge(flat: &mut Table, more: Table) {
                 required.extend(more)
             }
             (Some(_), _) => {}
-            (None, value) => drop(flat.insert(keyword, value)),
+            (None, value) => {
+                flat.insert(keyword, value);
+            }
         }
     }
 }
@@ -59,24 +62,12 @@ pub fn types(flat: &Table) -> Vec<&str> {
     }
 }
 
-/// The only values that are allowed, where they are listed.
-pub fn listed(flat: &Table) -> Option<&[Json]> {
-    flat.get("const").map(std::slice::from_ref).or_else(|| Some(flat.get("enum")?.as_array()?))
-}
-
-pub fn elements(array: Option<&Json>) -> &[Json] {
-    array.and_then(Json::as_array).map_or(&[], Vec::as_slice)
-}
-
 /// The schema of an array's element at `index`.
 pub fn item(flat: &Table, index: usize) -> &Json {
-    elements(flat.get("prefixItems")).get(index).or(flat.get("items")).unwrap_or(&Json::Bool(true))
+    let (first, others) = keywords::items(flat);
+    first.get(index).unwrap_or(others)
 }
 
 pub fn requires(flat: &Table, property: &str) -> bool {
-    elements(flat.get("required")).iter().any(|name| name == property)
-}
-
-pub fn properties(flat: &Table) -> impl Iterator<Item = (&String, &Json)> {
-    flat.get("properties").and_then(Json::as_object).into_iter().flatten()
+    keywords::required(flat).any(|name| name == property)
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::fmt;
 
 use planhost::{Schema, Value};
+use planhost_plan::schema::keywords;
 use serde_json::Value as Json;
 
-use super::schema::{branches, elements, flatten, item, listed, properties, requires, types};
+use super::schema::{branches, flatten, item, requires, types};
 use crate::notation::Table;
 
 /// An input must still take all that it took; an output must give nothing that it did not.
@@ -74,9 +75,9 @@ impl Comparison<'_> {
     }
 
     fn flat_fits(&mut self, given: &Table, taken: &Table) -> Fit {
-        if let Some(values) = listed(given) {
-            let stray = values.iter().find(|value| !self.takes(taken, value));
-            return stray.map_or(Ok(()), |value| Err(self.stray(value)));
+        if let Some(values) = keywords::values(given) {
+            let extra_value = values.iter().find(|value| !self.takes(taken, value));
+            return extra_value.map_or(Ok(()), |value| Err(self.extra_value(value)));
         }
         if let Some(branches) = branches(given, self.given_root) {
             return branches.iter().try_for_each(|given| self.flat_fits(given, taken));
@@ -91,9 +92,9 @@ impl Comparison<'_> {
         }
         let family = if kind == "integer" { "number" } else { kind };
         if !types(taken).iter().any(|taken| [kind, family].contains(taken))
-            || listed(taken).is_some()
+            || keywords::values(taken).is_some()
         {
-            return Err(self.stray(format_args!("any {kind}")));
+            return Err(self.extra_value(format_args!("any {kind}")));
         }
         let number = |schema: &Table, keyword: &str| schema.get(keyword).and_then(Json::as_f64);
         let floors =
@@ -116,7 +117,7 @@ impl Comparison<'_> {
                     && !taken.contains_key("contentEncoding")
                     && taken.contains_key("type") =>
             {
-                Err(self.stray("bytes"))
+                Err(self.extra_value("bytes"))
             }
             "array" => {
                 self.elements_fit(given, taken).map_err(|cause| format!("in an element, {cause}"))
@@ -127,15 +128,16 @@ impl Comparison<'_> {
     }
 
     fn elements_fit(&mut self, given: &Table, taken: &Table) -> Fit {
-        let fixed = |schema: &Table| elements(schema.get("prefixItems")).len();
+        let fixed = |schema: &Table| keywords::items(schema).0.len();
         (0..=fixed(given).max(fixed(taken)))
             .try_for_each(|index| self.fits(item(given, index), item(taken, index)))
     }
 
     fn fields_fit(&mut self, given: &Table, taken: &Table) -> Fit {
-        let field =
-            |schema, name| properties(schema).find(|(key, _)| *key == name).map(|(_, field)| field);
-        for (name, _) in properties(taken).chain(properties(given)) {
+        let field = |schema, name| {
+            keywords::properties(schema).find(|(key, _)| *key == name).map(|(_, field)| field)
+        };
+        for (name, _) in keywords::properties(taken).chain(keywords::properties(given)) {
             let extra = taken.get("additionalProperties");
             match (self.side, field(given, name), field(taken, name)) {
                 (Side::Output, None, _) => return Err(format!("field `{name}` was removed")),
@@ -148,11 +150,7 @@ impl Comparison<'_> {
                 _ => {}
             }
         }
-        if let Some(name) = elements(taken.get("required"))
-            .iter()
-            .filter_map(Json::as_str)
-            .find(|name| !requires(given, name))
-        {
+        if let Some(name) = keywords::required(taken).find(|name| !requires(given, name)) {
             return Err(format!(
                 "field `{name}` became {}",
                 if self.side == Side::Input { "required" } else { "optional" }
@@ -173,7 +171,7 @@ impl Comparison<'_> {
             .is_ok_and(|schema| schema.admit(&mut Value::from(value.clone())).is_ok())
     }
 
-    fn stray(&self, what: impl fmt::Display) -> String {
+    fn extra_value(&self, what: impl fmt::Display) -> String {
         match self.side {
             Side::Input => format!("it no longer takes {what}"),
             Side::Output => format!("it may now be {what}"),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::failure::{Failure, FailureSource, MAX_SHORT_TEXT, code};
 pub use self::limits::{Limits, ResolvedLimits, mib};
-pub use self::slots::{Attempt, Slots, by_name, by_port, validate};
+pub use self::slots::{Attempt, Slots, bind, by_name, by_port, validate};
 
 /// How much a log line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! A call's inputs and outputs, by the position of their ports.
 
-use super::failure::Failure;
+use super::failure::{Failure, code};
 use crate::{Object, Port, Value};
 
 /// Inputs or outputs, by the index of their port.
@@ -21,6 +21,18 @@ pub fn by_port<'a>(ports: &[Port], values: &'a Object) -> Result<Slots, &'a str>
         Some((unknown, _)) => Err(unknown),
         None => Ok(ports.iter().map(|port| values.get(&port.name).cloned()).collect()),
     }
+}
+
+/// Sorts named inputs into slots, and validates them.
+pub fn bind(ports: &[Port], given: &Object) -> Result<Slots, Failure> {
+    let invalid = |cause: String| Failure::host(code::INVALID_INPUT, cause);
+    let mut slots = by_port(ports, given).map_err(|unknown| {
+        let names: Vec<String> = ports.iter().map(|port| format!("`{}`", port.name)).collect();
+        let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+        invalid(format!("there is no input `{unknown}`: the plan takes {known}"))
+    })?;
+    validate(ports, &mut slots, "input").map_err(invalid)?;
+    Ok(slots)
 }
 
 /// Holds `slots` to their ports. `kind` is `input` or `output`.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use self::aliases::Aliases;
-use crate::{ActionDef, ActionList, Rejected, Source};
+use crate::ActionDef;
 
 /// The actions that a plan may call.
 #[derive(Clone, Debug, Default)]
@@ -35,17 +35,6 @@ impl CatalogEntry {
     pub fn new(def: impl Into<Arc<ActionDef>>) -> Self {
         Self { def: def.into(), disabled: false, missing_grants: Vec::new() }
     }
-}
-
-/// How strict the checker is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct CheckOptions {
-    /// Lets `steps.ID` stand for an output, with a warning.
-    pub allow_implicit_outputs: bool,
-    /// Rejects a plan that has warnings.
-    pub deny_warnings: bool,
 }
 
 /// Why a catalog file could not be read.
@@ -91,20 +80,6 @@ impl Catalog {
     /// Plans may use these names too, without a warning.
     pub fn tool_names(&self) -> impl Iterator<Item = (&str, &CatalogEntry)> {
         self.aliases().tool_names().zip(&self.entries)
-    }
-
-    /// Checks a plan with the default options.
-    pub fn check(&self, plan: impl Into<Source>) -> Result<ActionList, Rejected> {
-        self.check_with(plan, CheckOptions::default())
-    }
-
-    /// Checks a plan, and reports all of its faults in one pass.
-    pub fn check_with(
-        &self,
-        plan: impl Into<Source>,
-        options: CheckOptions,
-    ) -> Result<ActionList, Rejected> {
-        crate::check::check(self, plan.into(), options)
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {

@@ -11,7 +11,7 @@ use crate::schema::{ports, repair};
 use crate::text::{Clipped, Quoted};
 use crate::{ActionDef, Effect, Port, Source};
 
-/// The key under a tool's `_meta` for what MCP has no word for.
+/// The key under a tool's `_meta` for what MCP has no field for.
 const META: &str = "planhost";
 /// Annotations, and MCP's hints that mean the same.
 const HINTS: [(&str, &str); 2] =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Checker, Place, Typed, Wanted};
 use crate::Object;
-use crate::diagnostic::{Code, is_slip_of};
+use crate::diagnostic::{Code, is_typo_of};
 use crate::ir::Expr;
 use crate::parse::{Json, Member};
 use crate::schema::{Field, Kinds, Type, Variant};
@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
             return wanted.ty;
         }
         let given = if kind == Kinds::ARRAY { "an array" } else { "an object" };
-        self.report_misfit(json.span(), wanted, given, "");
+        self.report_invalid(json.span(), wanted, given, "");
         Type::ANY
     }
 
@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
         let place = Place::Element(wanted.place.name());
         let outer = self.keeps_shape;
         self.keeps_shape &= json.elements().nth(MAX_SHAPES).is_none();
-        // Literals stay values, a third of the size, until the first element that is not one.
+        // A `Value` is a third of the size of an `Expr`, so elements stay values while all are literals.
         let (mut values, mut exprs, mut shapes) = (Vec::new(), Vec::new(), Vec::new());
         for (index, element) in json.elements().enumerate() {
             let ty = self.types.element(ty, Some(index));
@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
         }
         for name in self.types.required_fields(ty) {
             let is_given = fields.iter().any(|(given, _)| &**given == name);
-            if !is_given && !unknown.is_some_and(|written| is_slip_of(written, name)) {
+            if !is_given && !unknown.is_some_and(|written| is_typo_of(written, name)) {
                 let message = format_args!("{} needs field {}", wanted.place, Quoted(name));
                 self.log.error(Code::InvalidValue, json.span(), message);
             }

@@ -1,4 +1,4 @@
-//! What becomes of a plan off its happy path.
+//! Warns of what happens when a step fails or is skipped.
 
 use super::Checker;
 use crate::Effect;
@@ -7,7 +7,7 @@ use crate::ir::{Condition, Step};
 use crate::source::Span;
 use crate::text::Quoted;
 
-/// How many conditions or sources are compared; a step with more is given the benefit of the doubt.
+/// How many conditions or sources are compared; a step with more gets no warning.
 const MAX_COMPARED: usize = 16;
 
 /// A value that cannot be had unless the `source` step succeeds.
@@ -47,14 +47,14 @@ impl Checker<'_> {
             self.report_writes_before_fallbacks(&fallbacks);
             self.log.leave_step();
         }
-        let mut unsure = may_fail;
+        let mut may_lack_outputs = may_fail;
         for (index, step) in self.steps.iter().enumerate() {
-            unsure[index] |= !step.when.is_empty() || step.background;
+            may_lack_outputs[index] |= !step.when.is_empty() || step.background;
         }
         for &Use { user, source, .. } in self.uses.iter().filter(|it| it.user < self.steps.len()) {
-            unsure[user] |= unsure[source];
+            may_lack_outputs[user] |= may_lack_outputs[source];
         }
-        unsure
+        may_lack_outputs
     }
 
     fn sources_of(&self, user: usize) -> impl Iterator<Item = usize> {
@@ -65,9 +65,9 @@ impl Checker<'_> {
     fn report_skips(&mut self, may_fail: &[bool]) {
         let mut last_warned = None;
         for &Use { user, source, span } in &self.uses {
-            let is_unsure = may_fail[source] || !self.steps[source].when.is_empty();
+            let may_lack = may_fail[source] || !self.steps[source].when.is_empty();
             let step = self.steps.get(user);
-            if !is_unsure
+            if !may_lack
                 || step.is_some_and(|step| {
                     last_warned == Some(user) || self.is_guarded(step, source, may_fail)
                 })
@@ -115,7 +115,8 @@ impl Checker<'_> {
         if fallbacks.iter().all(Option::is_none) {
             return;
         }
-        // The steps whose fallback is still to come, and for each step the latest such that it cannot run without.
+        // `open` holds the steps whose fallback is still to come. `needs` holds, for each step, the
+        // latest step with a fallback that it cannot run without.
         let (mut open, mut needs) = (Vec::<(usize, usize)>::new(), Vec::<Option<usize>>::new());
         for (index, step) in self.steps[..self.plan.first_finally].iter().enumerate() {
             while open.pop_if(|(_, fallback)| *fallback <= index).is_some() {}

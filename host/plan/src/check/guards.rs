@@ -3,8 +3,7 @@
 use super::{Checker, Place, Wanted};
 use crate::diagnostic::Code;
 use crate::ir::Condition;
-use crate::parse::Json;
-use crate::plan::{Guard, Term};
+use crate::parse::{Guard, Json, Term};
 use crate::schema::{Kinds, Type};
 
 impl<'a> Checker<'a> {

@@ -4,10 +4,9 @@ use smallvec::SmallVec;
 
 use super::names::{listing, names};
 use super::{Checker, Place, Typed, Wanted};
-use crate::diagnostic::{Code, is_slip_of};
+use crate::diagnostic::{Code, is_typo_of};
 use crate::ir::{Arg, Expr, Root, Segment};
-use crate::parse::{Json, Member};
-use crate::plan::Step;
+use crate::parse::{Json, Member, Step};
 use crate::schema::Type;
 use crate::source::Span;
 use crate::text::Quoted;
@@ -15,20 +14,20 @@ use crate::{ActionDef, Port};
 
 /// The input that `input: "previous"` gives the whole result to.
 const WHOLE_RESULT: &str = "_input";
-/// How many unknown names of one step are taken for slips of a missing one.
-const MAX_SLIPS: usize = 8;
+/// How many unknown names of one step are taken for typos of a missing one.
+const MAX_TYPOS: usize = 8;
 
 impl<'a> Checker<'a> {
     pub(super) fn arguments(&mut self, step: &'a Step<'a>, action: Option<usize>) -> Vec<Arg> {
         let members = step.args.object.into_iter().flat_map(Json::members);
         let mut args = Vec::with_capacity(members.clone().count());
-        let mut unknown = SmallVec::<[&str; MAX_SLIPS]>::new();
+        let mut unknown = SmallVec::<[&str; MAX_TYPOS]>::new();
         for member in members {
             let port = action.and_then(|action| self.input_port(action, member));
             let value = self.argument(step, member, port.map(|(_, port)| port));
             match port {
                 Some((port, _)) => args.push(Arg { port, value, if_present: false }),
-                None if unknown.len() < MAX_SLIPS => unknown.push(member.name),
+                None if unknown.len() < MAX_TYPOS => unknown.push(member.name),
                 None => {}
             }
         }
@@ -131,7 +130,7 @@ impl<'a> Checker<'a> {
             .filter(|port| args.binary_search_by_key(*port, |arg| arg.port).is_err());
         for input in absent.map(|port| &def.inputs[*port]) {
             // A mistyped name is one fault, and has been reported.
-            if def.open_inputs || !unknown.iter().any(|written| is_slip_of(written, &input.name)) {
+            if def.open_inputs || !unknown.iter().any(|written| is_typo_of(written, &input.name)) {
                 let ty = self.types.of(&input.schema);
                 let (name, kind) = (Quoted(&input.name), self.types.describe(ty));
                 self.log

@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         if self.types.allows(wanted.ty, &value) {
             return Typed { ty: Type::of(Kinds::of(&value)), expr: Expr::Literal(value) };
         }
-        self.report_misfit(
+        self.report_invalid(
             json.span(),
             wanted,
             Preview(&value),
@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
         Typed::faulty()
     }
 
-    pub(super) fn report_misfit(
+    pub(super) fn report_invalid(
         &mut self,
         span: Span,
         wanted: Wanted<'a>,

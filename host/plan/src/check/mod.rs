@@ -1,4 +1,5 @@
-//! From a [`Plan`] to an [`ActionList`]: every name resolved and every type matched, or every fault reported.
+//! Turns a [`Plan`] into an [`ActionList`]: resolves every name, matches every type, and reports
+//! all faults in one pass.
 
 mod containers;
 mod flow;
@@ -20,29 +21,38 @@ use self::flow::Use;
 use self::names::Callable;
 use crate::diagnostic::Log;
 use crate::ir::{self, Expr, Program};
-use crate::plan::{Control, Plan, Step};
+use crate::parse::{Control, Plan, Step};
 use crate::schema::{Kinds, Type, Types};
 use crate::text::Quoted;
 use crate::{ActionList, Catalog, CheckOptions, Rejected, Source, parse};
 
-pub(crate) fn check(
-    catalog: &Catalog,
-    source: Source,
-    options: CheckOptions,
-) -> Result<ActionList, Rejected> {
-    let mut log = Log::default();
-    let program = lower(catalog, &source, options, &mut log).filter(|_| log.errors() == 0);
-    let diagnostics = log.finish(source.text());
-    match program {
-        Some(program) if diagnostics.is_empty() || !options.deny_warnings => {
-            Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
+impl Catalog {
+    /// Checks a plan with the default options.
+    pub fn check(&self, plan: impl Into<Source>) -> Result<ActionList, Rejected> {
+        self.check_with(plan, CheckOptions::default())
+    }
+
+    /// Checks a plan, and reports all of its faults in one pass.
+    pub fn check_with(
+        &self,
+        plan: impl Into<Source>,
+        options: CheckOptions,
+    ) -> Result<ActionList, Rejected> {
+        let source = plan.into();
+        let mut log = Log::default();
+        let program = build_program(self, &source, options, &mut log).filter(|_| log.errors() == 0);
+        let diagnostics = log.finish(source.text());
+        match program {
+            Some(program) if diagnostics.is_empty() || !options.deny_warnings => {
+                Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
+            }
+            _ => Err(Rejected::new(source, diagnostics)),
         }
-        _ => Err(Rejected::new(source, diagnostics)),
     }
 }
 
-/// The program, which is sound only if no error is logged.
-fn lower(
+/// The result may be run only if no error was logged.
+fn build_program(
     catalog: &Catalog,
     source: &Source,
     options: CheckOptions,
@@ -62,7 +72,7 @@ fn lower(
     }
     checker.log.leave_step();
     let outputs = plan.outputs.map(|outputs| checker.plan_outputs(outputs));
-    let unsure = checker.check_flow();
+    let may_lack_outputs = checker.check_flow();
     Some(Program {
         source: source.clone(),
         options,
@@ -70,7 +80,7 @@ fn lower(
         description: plan.description.map(Into::into),
         inputs: plan.inputs.iter().map(|(input, _)| input.clone()).collect(),
         first_finally: plan.first_finally,
-        output_ports: checker.output_ports(outputs.as_deref(), &unsure),
+        output_ports: checker.output_ports(outputs.as_deref(), &may_lack_outputs),
         outputs: outputs
             .map(|outputs| outputs.into_iter().map(|(name, typed)| (name, typed.expr)).collect()),
         actions: checker.callables.iter().map(|callable| Arc::clone(callable.def)).collect(),
@@ -79,7 +89,7 @@ fn lower(
     })
 }
 
-/// Marks a step whose action is unknown: whatever depends on that goes unreported.
+/// The action of a step whose action is unknown. Faults that follow from that are not reported.
 const NO_ACTION: usize = usize::MAX;
 
 struct Checker<'a> {
@@ -100,7 +110,7 @@ struct Checker<'a> {
     item: Option<Type>,
     /// Whether the current value is an alternative of a `$first`, and so may be absent.
     in_first: bool,
-    /// Whether something will look inside the current value, so that its type must tell its fields.
+    /// Whether the current value's type must list its fields, because references will look inside it.
     keeps_shape: bool,
     uses: Vec<Use>,
 }
@@ -112,7 +122,7 @@ struct Typed {
 }
 
 impl Typed {
-    /// Stands in for a value with a reported fault. It fits everywhere, and is no literal to validate.
+    /// Replaces a value whose fault was reported. It fits every type, so it causes no second report.
     fn faulty() -> Self {
         Self { expr: Expr::First(Vec::new()), ty: Type::ANY }
     }
@@ -193,9 +203,9 @@ impl<'a> Checker<'a> {
         };
         if let Some(control) = &step.control {
             self.control(control, &mut checked);
-            action
-                .into_iter()
-                .for_each(|action| self.expected_outputs(action, &control.expected_outputs));
+            if let Some(action) = action {
+                self.expected_outputs(action, &control.expected_outputs);
+            }
         }
         checked.args = self.arguments(step, action);
         self.item = None;
@@ -207,7 +217,9 @@ impl<'a> Checker<'a> {
 
     fn control(&mut self, control: &Control<'a>, checked: &mut ir::Step) {
         checked.when.reserve_exact(control.when.len());
-        control.when.iter().for_each(|guard| self.push_conditions(guard, &mut checked.when));
+        for guard in &control.when {
+            self.push_conditions(guard, &mut checked.when);
+        }
         checked.after = control.after.iter().filter_map(|step| self.earlier_step(*step)).collect();
         checked.after.sort_unstable();
         checked.after.dedup();

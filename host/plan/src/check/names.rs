@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Checker;
 use crate::diagnostic::Code;
-use crate::plan::{Callee, Name, StepName, Target};
+use crate::parse::{Callee, Name, StepName, Target};
 use crate::schema::{Type, Types};
 use crate::source::Span;
 use crate::text::{Clipped, Quoted};
@@ -17,14 +17,14 @@ pub(super) struct Callable<'a> {
     pub def: &'a Arc<ActionDef>,
     pub inputs: Ports<'a>,
     pub outputs: Ports<'a>,
-    /// The type of the whole result, for each way of running the action.
+    /// The type of the whole result: of one call, of a loop, and of a loop with `continue_on_error`.
     pub results: [Option<Type>; 3],
 }
 
 /// An action's inputs or outputs.
 pub(super) struct Ports<'a> {
     pub all: &'a [Port],
-    /// Only where there are too many to search.
+    /// An index by name; empty where a linear search is faster.
     places: HashMap<&'a str, usize>,
     pub required: Vec<usize>,
 }
@@ -164,9 +164,12 @@ impl<'a> Checker<'a> {
                 return Some(index);
             }
             Target::Duplicate(first, _) if first < current => return Some(first),
-            _ if step.is_echo => {}
+            _ if step.is_repeat => {}
             Target::Step(index) => self.report_forward(step.name.span, index),
-            Target::Unknown => step.report_unknown(&self.plan.steps[..current], self.log),
+            Target::Unknown => {
+                let earlier = self.plan.steps[..current].iter().map(|step| &*step.id);
+                step.report_unknown(earlier, self.log);
+            }
             Target::Duplicate(..) | Target::Reported => {}
         }
         None

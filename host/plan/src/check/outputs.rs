@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashMap;
 use serde_json::json;
 
-use super::references::rooted;
+use super::references::reference_to;
 use super::{Checker, Place, Typed, Wanted};
 use crate::diagnostic::Code;
 use crate::ir::{Expr, Root};
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
             };
             ty = self.types.array_of(element);
         }
-        rooted(Root::Output { step, port }, ty)
+        reference_to(Root::Output { step, port }, ty)
     }
 
     pub(super) fn whole_result(&mut self, step: usize) -> Typed {
@@ -62,11 +62,11 @@ impl<'a> Checker<'a> {
             self.types.add(vec![result])
         });
         self.callables[action].results[way] = Some(ty);
-        rooted(Root::Result(step), ty)
+        reference_to(Root::Result(step), ty)
     }
 
     pub(super) fn error_of(&mut self, step: usize) -> Typed {
-        rooted(Root::Error(step), self.types.of(&ERROR))
+        reference_to(Root::Error(step), self.types.of(&ERROR))
     }
 
     pub(super) fn failed_elements(&mut self, step: usize, span: Span) -> Option<Typed> {
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
             self.log.error(Code::UnknownOutput, span, message).candidates("", || ["$error"]);
             return None;
         }
-        Some(rooted(Root::Failed(step), self.types.of(&FAILED)))
+        Some(reference_to(Root::Failed(step), self.types.of(&FAILED)))
     }
 
     pub(super) fn plan_outputs(&mut self, outputs: Json<'a>) -> Vec<(Arc<str>, Typed)> {
@@ -89,19 +89,19 @@ impl<'a> Checker<'a> {
             .collect()
     }
 
-    /// The ports of the plan as a task. `unsure` tells for each step whether it may end without outputs.
+    /// The ports of the plan as a task. `may_lack_outputs` tells for each step whether it may end without outputs.
     pub(super) fn output_ports(
         &mut self,
         outputs: Option<&[(Arc<str>, Typed)]>,
-        unsure: &[bool],
+        may_lack_outputs: &[bool],
     ) -> Vec<Port> {
         if self.log.errors() > 0 {
             return Vec::new();
         }
-        let Some(outputs) = outputs else { return self.ports_of_last_step(unsure) };
+        let Some(outputs) = outputs else { return self.ports_of_last_step(may_lack_outputs) };
         let mut schemas = HashMap::default();
         let port = |(name, typed): &(Arc<str>, Typed)| {
-            let absent = self.may_be_absent(&typed.expr, unsure);
+            let absent = self.may_be_absent(&typed.expr, may_lack_outputs);
             if let Some(declared) = self.declared_port(&typed.expr).filter(|_| !absent) {
                 return Port { name: Arc::clone(name), ..declared.clone() };
             }
@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
         outputs.iter().map(port).collect()
     }
 
-    fn ports_of_last_step(&mut self, unsure: &[bool]) -> Vec<Port> {
+    fn ports_of_last_step(&mut self, may_lack_outputs: &[bool]) -> Vec<Port> {
         let Some(step) =
             self.steps[..self.plan.first_finally].iter().rposition(|step| !step.background)
         else {
@@ -125,7 +125,7 @@ impl<'a> Checker<'a> {
                 let ty = self.output(step, index).ty;
                 port.schema = Schema::unvetted(self.types.schema_for(ty));
             }
-            port.required &= !unsure[step];
+            port.required &= !may_lack_outputs[step];
         }
         ports
     }
@@ -138,15 +138,15 @@ impl<'a> Checker<'a> {
             .then(|| &self.callables[source.action].outputs.all[*port])
     }
 
-    fn may_be_absent(&self, expr: &Expr, unsure: &[bool]) -> bool {
-        let absent = |expr| self.may_be_absent(expr, unsure);
+    fn may_be_absent(&self, expr: &Expr, may_lack_outputs: &[bool]) -> bool {
+        let absent = |expr| self.may_be_absent(expr, may_lack_outputs);
         match expr {
             Expr::Literal(_) => false,
             Expr::Ref(_, path) if !path.is_empty() => true,
             Expr::Ref(Root::Output { step, .. }, _) => {
-                unsure[*step] || self.declared_port(expr).is_some_and(|it| !it.required)
+                may_lack_outputs[*step] || self.declared_port(expr).is_some_and(|it| !it.required)
             }
-            Expr::Ref(Root::Result(step) | Root::Failed(step), _) => unsure[*step],
+            Expr::Ref(Root::Result(step) | Root::Failed(step), _) => may_lack_outputs[*step],
             Expr::Ref(root, _) => matches!(root, Root::Error(_)),
             Expr::Template(parts) | Expr::Array(parts) => parts.iter().any(absent),
             Expr::Object(fields) => fields.iter().any(|(_, field)| absent(field)),

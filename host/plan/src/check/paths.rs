@@ -1,9 +1,9 @@
-//! The way from an output into its fields and elements.
+//! Follows a reference's path into fields and elements.
 
 use super::{Checker, Typed};
-use crate::diagnostic::{Code, is_slip_of};
+use crate::diagnostic::{Code, is_typo_of};
 use crate::ir::{Expr, Segment};
-use crate::plan::Selector;
+use crate::parse::Selector;
 use crate::schema::{Field, Kinds, Type};
 use crate::source::Span;
 use crate::text::Quoted;
@@ -44,9 +44,9 @@ impl<'a> Checker<'a> {
         let quoted = Quoted(name);
         match self.types.field(ty, name) {
             Field::Known(field) => return Some(field),
-            // Most generators leave objects open without meaning to, so only a plain slip is a fault.
+            // Most generators leave objects open without meaning to, so only a clear typo is a fault.
             Field::Unlisted
-                if !self.types.field_names(ty).iter().any(|listed| is_slip_of(name, listed)) =>
+                if !self.types.field_names(ty).iter().any(|listed| is_typo_of(name, listed)) =>
             {
                 let message = format_args!(
                     "the schema does not list a field {quoted}, so this cannot be checked"

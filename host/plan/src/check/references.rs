@@ -5,7 +5,7 @@ use super::{Checker, Typed, Wanted};
 use crate::ActionDef;
 use crate::diagnostic::Code;
 use crate::ir::{Expr, Root, Segment};
-use crate::plan::{Origin, Reference, Selector, StepName, Target};
+use crate::parse::{Origin, Reference, Selector, StepName, Target};
 use crate::schema::{Kinds, Type};
 use crate::source::Span;
 use crate::text::{Clipped, Quoted};
@@ -13,7 +13,7 @@ use crate::text::{Clipped, Quoted};
 /// The outputs that `steps.ID` may stand for, besides an only one.
 const IMPLICIT_OUTPUTS: [&str; 2] = ["output", "result"];
 
-pub(super) fn rooted(root: Root, ty: Type) -> Typed {
+pub(super) fn reference_to(root: Root, ty: Type) -> Typed {
     Typed { expr: Expr::Ref(root, Box::default()), ty }
 }
 
@@ -39,11 +39,11 @@ impl<'a> Checker<'a> {
             Origin::Step(step) => (self.step_reference(step, reference, wanted), below_first),
             Origin::Inputs => (self.plan_input(path.first(), span), below_first),
             Origin::Item => {
-                (self.current_item("$item", span).map(|item| rooted(Root::Item, item)), path)
+                (self.current_item("$item", span).map(|item| reference_to(Root::Item, item)), path)
             }
             Origin::Index => (
                 self.current_item("$index", span)
-                    .map(|_| rooted(Root::Index, Type::of(Kinds::INTEGER))),
+                    .map(|_| reference_to(Root::Index, Type::of(Kinds::INTEGER))),
                 path,
             ),
         };
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
             return None;
         };
         let (input, is_sound) = &inputs[index];
-        is_sound.then(|| rooted(Root::Input(index), self.types.of(&input.port.schema)))
+        is_sound.then(|| reference_to(Root::Input(index), self.types.of(&input.port.schema)))
     }
 
     fn step_reference(
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
     ) -> Option<Typed> {
         if def.open_outputs && def.outputs.is_empty() {
             self.report_unverified(def, span);
-            return Some(rooted(Root::Result(step), Type::ANY));
+            return Some(reference_to(Root::Result(step), Type::ANY));
         }
         if self.types.kinds(wanted.ty).meets(Kinds::OBJECT) {
             return Some(self.whole_result(step));
@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
             return None;
         };
         let (typed, output) = (self.output(step, port), &*def.outputs[port].name);
-        // Otherwise the mismatch is the one thing to say.
+        // If the types differ, the mismatch is reported instead.
         if self.types.can_satisfy(typed.ty, wanted.ty) {
             let message = format_args!(
                 "{place} takes no object, so `ref:{id}` is taken to mean `ref:{id}.{}`",

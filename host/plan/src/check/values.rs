@@ -5,8 +5,7 @@ use std::fmt::Display;
 use super::{Checker, Typed, Wanted};
 use crate::diagnostic::Code;
 use crate::ir::Expr;
-use crate::parse::Json;
-use crate::plan::{Part, Term};
+use crate::parse::{Json, Part, Term};
 use crate::schema::{Kinds, Type};
 use crate::source::Span;
 use crate::text::Clipped;
@@ -17,7 +16,7 @@ impl<'a> Checker<'a> {
         self.term(term, json, wanted)
     }
 
-    /// As [`value`](Self::value), with a type that tells the fields of the objects in it.
+    /// As [`value`](Self::value), with a type that lists the fields of the objects in it.
     pub(super) fn shaped_value(&mut self, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
         self.keeps_shape = true;
         let typed = self.value(json, wanted);
@@ -74,11 +73,11 @@ impl<'a> Checker<'a> {
             }
             return Typed { expr: Expr::Template(vec![typed.expr]), ty: text };
         }
-        let lower = |part| match part {
+        let check = |part| match part {
             Part::Text(text) => Expr::Literal(text),
             Part::Reference(reference) => self.reference(&reference, anything).expr,
         };
-        let expr = Expr::Template(parts.into_iter().map(lower).collect());
+        let expr = Expr::Template(parts.into_iter().map(check).collect());
         if self.match_types(text, wanted, span, "a template with other text") {
             Typed { expr, ty: text }
         } else {
@@ -88,9 +87,9 @@ impl<'a> Checker<'a> {
 
     fn first(&mut self, alternatives: Json<'a>, wanted: Wanted<'a>) -> Typed {
         let outer = std::mem::replace(&mut self.in_first, true);
-        let lower = |alternative| self.value(alternative, wanted);
+        let check = |alternative| self.value(alternative, wanted);
         let (exprs, types): (Vec<_>, Vec<_>) =
-            alternatives.elements().map(lower).map(|it| (it.expr, it.ty)).unzip();
+            alternatives.elements().map(check).map(|it| (it.expr, it.ty)).unzip();
         self.in_first = outer;
         Typed { expr: Expr::First(exprs), ty: self.types.union(types) }
     }

@@ -8,7 +8,7 @@ use crate::text::Clipped;
 
 /// How many errors, and how many warnings, get valid names and a note: finding those takes a search.
 const MAX_DETAILED: usize = 100;
-/// Past this many, memory matters more than the list.
+/// Further diagnostics are only counted, to bound memory.
 const MAX_LISTED: usize = 500_000;
 /// The most of a step's id that a diagnostic repeats.
 const MAX_ID_BYTES: usize = 256;

@@ -1,4 +1,4 @@
-//! What the checker has to say.
+//! The errors and warnings of the checker.
 
 mod code;
 mod log;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::code::Code;
 pub(crate) use self::log::Log;
-pub(crate) use self::suggest::is_slip_of;
+pub(crate) use self::suggest::is_typo_of;
 use crate::Source;
 use crate::source::Span;
 use crate::text::{Clipped, Quoted};
@@ -27,7 +27,7 @@ pub enum Severity {
     Warning,
 }
 
-/// One fault or remark. It displays as one line of plain text, for a model to repair from.
+/// One error or warning. It displays as one line of plain text, for a model to repair from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -78,7 +78,7 @@ impl Diagnostic {
         Some(format!("did you mean {}?", Quoted(nearest)))
     }
 
-    /// The valid names, unless the suggestion has said it all.
+    /// The valid names, unless the suggested one is the only one.
     fn alternatives(&self) -> Option<String> {
         let names: Vec<String> =
             self.candidates.iter().map(|name| Quoted(name).to_string()).collect();

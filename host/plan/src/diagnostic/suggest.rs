@@ -36,8 +36,8 @@ pub(super) fn resembles(written: &str, name: &str) -> bool {
     !written.is_empty() && distance(&folded, name) <= (folded.len() / 3).max(1) * 2
 }
 
-/// Whether `written` is `name` but for case, separators, or one slip of the finger.
-pub(crate) fn is_slip_of(written: &str, name: &str) -> bool {
+/// Whether `written` is `name` but for case, separators, or one wrong, missing, extra or swapped character.
+pub(crate) fn is_typo_of(written: &str, name: &str) -> bool {
     if written.len().abs_diff(name.len()) > 4 {
         return false;
     }

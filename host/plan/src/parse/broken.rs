@@ -1,48 +1,50 @@
-//! Tells what text that does not parse was meant to be: prose, a plan with a slip, or a plan cut off.
+//! Tells what text that does not parse was meant to be: prose, a plan with a typo, or a plan cut off.
 
 use super::dialect;
-use super::scan::{Failure, skip_trivia};
+use super::scan::skip_trivia;
+use super::syntax_error::SyntaxError;
 
 pub(super) const REASONING_TAGS: [&str; 4] = ["think>", "thinking>", "reasoning>", "thought>"];
 const FENCE: &str = "```";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wreck {
+pub(super) enum Unparsed {
     Prose,
     /// JSON that is no plan.
-    Stray,
+    OtherJson,
     Plan,
     CutOff,
 }
 
-/// What starts at `start`, and where to go on: past all of it, lest a part pass for the plan.
-pub(super) fn examine(text: &str, start: usize, failure: Failure) -> (Wreck, usize) {
-    let after = text[failure.offset..].trim_start();
+/// Classifies the text at `start`, and returns where the search goes on: after all of it, so that
+/// no part of a broken plan is taken for the plan.
+pub(super) fn examine(text: &str, start: usize, error: SyntaxError) -> (Unparsed, usize) {
+    let after = text[error.offset..].trim_start();
     let indent = text[..start].trim_end_matches([' ', '\t']);
     let starts_line = indent.is_empty() || indent.ends_with('\n');
     let stands_out = starts_line && (text[start..].starts_with('{') || after.is_empty());
     if !stands_out && !opens_like_json(text, start) {
-        return (Wreck::Prose, failure.offset.max(start + 1));
+        return (Unparsed::Prose, error.offset.max(start + 1));
     }
-    let (end, is_closed) = loose_end(text, start);
-    let end = end.max(failure.offset);
+    let (end, is_closed) = end_of_broken(text, start);
+    let end = end.max(error.offset);
     let keys = || keys_in(&text[start..end]);
     let lists_steps =
         text[start..].starts_with('[') || keys().any(|(key, _)| dialect::is_steps_key(key));
     let names_action = || keys().any(|(key, holds_text)| holds_text && dialect::is_action_key(key));
     let breaks_off =
-        || after.starts_with(FENCE) || !is_closed && !closes_anything(&text[failure.offset..end]);
-    let wreck = match lists_steps {
-        _ if after.is_empty() => Wreck::CutOff,
-        true if breaks_off() => Wreck::CutOff,
-        true if names_action() => Wreck::Plan,
-        _ => Wreck::Stray,
+        || after.starts_with(FENCE) || !is_closed && !closes_anything(&text[error.offset..end]);
+    let unparsed = match lists_steps {
+        _ if after.is_empty() => Unparsed::CutOff,
+        true if breaks_off() => Unparsed::CutOff,
+        true if names_action() => Unparsed::Plan,
+        _ => Unparsed::OtherJson,
     };
-    (wreck, end)
+    (unparsed, end)
 }
 
 /// Whether more JSON follows a value that ended at `end`: a bracket too many closed it early.
-pub(super) fn goes_on(text: &str, end: usize) -> bool {
+pub(super) fn json_continues(text: &str, end: usize) -> bool {
     let rest =
         text[end..].trim_start_matches(|it: char| it.is_whitespace() || matches!(it, ']' | '}'));
     rest.strip_prefix(',').is_some_and(|next| next.trim_start().starts_with(['"', '\'', '{']))
@@ -53,7 +55,7 @@ pub(super) fn closes_reasoning(text: &[u8]) -> bool {
         .is_some_and(|rest| REASONING_TAGS.iter().any(|tag| rest.starts_with(tag.as_bytes())))
 }
 
-/// Whether brackets and a key come first, which in prose they hardly do.
+/// Whether the text starts with brackets and a key, as prose hardly ever does.
 fn opens_like_json(text: &str, mut at: usize) -> bool {
     while text[at..].starts_with('[') {
         at = skip_trivia(text, at + 1);
@@ -88,8 +90,9 @@ fn closes_anything(text: &str) -> bool {
     text.bytes().try_fold(0, nest).is_none()
 }
 
-/// Where broken JSON ends, and whether at its closing bracket rather than with its fence, reasoning or text.
-fn loose_end(text: &str, start: usize) -> (usize, bool) {
+/// Where broken JSON ends, and whether a bracket closes it. If none does, it ends with its code
+/// fence, its reasoning block or the text.
+fn end_of_broken(text: &str, start: usize) -> (usize, bool) {
     let bytes = text.as_bytes();
     let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
     for at in start..bytes.len() {

@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 
 use super::dialect::{self, StepKey};
-use super::ids::StepIds;
+use super::ids::{Name, StepIds, StepName, Target};
 use super::json::{Json, Kind, Member};
+use super::plan::{Control, Guard, Step};
 use super::{duplicates, wrong_type};
 use crate::diagnostic::{Code, Log};
 use crate::ir::Retry;
-use crate::plan::{Control, Guard, Name, Step, StepName, Target};
 use crate::text::Quoted;
 
 const GUARD_KEYS: [&str; 3] = ["succeeded", "failed", "not"];
@@ -137,16 +137,13 @@ fn expected_outputs<'a>(member: Member<'a>, log: &mut Log) -> Vec<Name<'a>> {
         let span = output.span();
         match output.as_str() {
             Some(text) if seen.insert(text) => names.push(Name { text, span }),
-            Some(text) => drop(log.error(
-                Code::DuplicateOutput,
-                span,
-                format_args!("duplicate output {}; keep only one", Quoted(text)),
-            )),
-            None => drop(log.error(
-                Code::InvalidPlan,
-                span,
-                r#"expected an output's name, or {"name": …}"#,
-            )),
+            Some(text) => {
+                let message = format_args!("duplicate output {}; keep only one", Quoted(text));
+                log.error(Code::DuplicateOutput, span, message);
+            }
+            None => {
+                log.error(Code::InvalidPlan, span, r#"expected an output's name, or {"name": …}"#);
+            }
         }
     }
     names
@@ -214,7 +211,7 @@ pub(super) fn apply_conditional<'a>(
             let Target::Step(index) = known_step(ids.mention(named, log), steps, log) else {
                 continue;
             };
-            // A branch that comes too early is the fault of its own mention.
+            // If the branch comes before the condition step, the error points at the branch.
             let mut condition = condition;
             condition.name.span = named.span();
             let guard = if *key == "on_success" {
@@ -231,6 +228,6 @@ fn known_step(step: StepName<'_>, steps: &[Step<'_>], log: &mut Log) -> Target {
     if step.target != Target::Unknown {
         return step.target;
     }
-    step.report_unknown(steps, log);
+    step.report_unknown(steps.iter().map(|step| &*step.id), log);
     Target::Reported
 }

@@ -117,13 +117,13 @@ pub(super) fn is_conditional(entry: Json<'_>) -> bool {
 
 /// How surely a value among prose is a plan.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Likeness {
+pub(super) enum Confidence {
     /// A bare list of things with a `name` or `type`, as sample data also is.
     Possible,
     Sure,
 }
 
-pub(super) fn likeness(root: Json<'_>) -> Option<Likeness> {
+pub(super) fn confidence(root: Json<'_>) -> Option<Confidence> {
     let plan = wrapped_plan(root).map_or(root, |member| member.value);
     let steps = steps_member(plan).map_or(plan, |member| member.value);
     let mut found = None;
@@ -135,9 +135,9 @@ pub(super) fn likeness(root: Json<'_>) -> Option<Likeness> {
             || step.members().any(|member| matches!(StepKey::of(member.name), StepKey::Args(_)));
         match actions.map(|member| !is_comment(member.name)).max() {
             Some(plainly) if plainly || plan.kind() == Kind::Object || has_args() => {
-                return Some(Likeness::Sure);
+                return Some(Confidence::Sure);
             }
-            Some(_) => found = Some(Likeness::Possible),
+            Some(_) => found = Some(Confidence::Possible),
             None => {}
         }
     }

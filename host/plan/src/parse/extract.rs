@@ -1,26 +1,25 @@
 //! Finds the plan in a reply, among prose, code fences and reasoning. Where that takes a guess, it refuses.
 
-use super::broken::{self, REASONING_TAGS, Wreck};
-use super::dialect::{self, Likeness};
+use super::broken::{self, REASONING_TAGS, Unparsed};
+use super::dialect::{self, Confidence};
 use super::json::{Document, Json};
-use super::scan::{self, Failure};
+use super::scan;
+use super::syntax_error::SyntaxError;
 use super::{duplicates, verbatim};
 use crate::Source;
 use crate::diagnostic::{Code, Log};
-use crate::source::{Flaw, Span};
+use crate::source::{Span, Unreadable};
 
 pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
-    let refusal = match source.flaw() {
-        Some(Flaw::TooLarge) => Refusal::new(
+    let refusal = match source.unreadable() {
+        Some(Unreadable::TooLarge) => Refusal::new(
             Code::TooLarge,
             0,
             format!("the plan is larger than {} MiB", Source::MAX_BYTES >> 20),
         ),
-        Some(Flaw::Encoding(offset)) => Refusal::new(
-            Code::Syntax,
-            offset,
-            "these bytes are neither UTF-8 nor UTF-16; save the plan as UTF-8",
-        ),
+        Some(Unreadable::Encoding { offset, message }) => {
+            Refusal::new(Code::Syntax, *offset, message)
+        }
         None => match Search::new(source).find_plan() {
             Ok(document) => return Some(document),
             Err(refusal) => refusal,
@@ -33,7 +32,7 @@ pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
 /// Every whole object or array outside reasoning, a plan or not, that has no duplicate key.
 pub(crate) fn values(source: &Source) -> Vec<serde_json::Value> {
     let mut search = Search { keeps_values: true, ..Search::new(source) };
-    if source.flaw().is_none() && search.run().is_ok() {
+    if source.unreadable().is_none() && search.run().is_ok() {
         search.findings.values
     } else {
         Vec::new()
@@ -57,21 +56,21 @@ impl Refusal {
         Self { code, offset, message: message.to_string() }
     }
 
-    fn of(failure: Failure) -> Self {
-        Self::new(failure.code(), failure.offset, failure)
+    fn of(error: SyntaxError) -> Self {
+        Self::new(error.code(), error.offset, error)
     }
 }
 
 #[derive(Default)]
 struct Findings {
-    best: Option<(Likeness, Document)>,
+    best: Option<(Confidence, Document)>,
     /// Where a different plan begins that is as likely as the best.
-    rival: Option<usize>,
+    second_plan: Option<usize>,
     /// A candidate that cannot be read: it may be the plan that was meant.
-    broken: Option<Failure>,
-    cut_off: Option<Failure>,
+    broken: Option<SyntaxError>,
+    cut_off: Option<SyntaxError>,
     /// Broken JSON that names no action, and matters only if nothing else is found.
-    stray: Option<Failure>,
+    other_json: Option<SyntaxError>,
     /// Every whole value, where the caller asks for them.
     values: Vec<serde_json::Value>,
 }
@@ -120,23 +119,23 @@ impl<'a> Search<'a> {
     fn read(&mut self, start: usize) -> Result<usize, Refusal> {
         let end = match scan::value(&mut self.scratch, self.text, start) {
             Ok(end) => end,
-            Err(failure) if failure.code() == Code::TooLarge => return Err(Refusal::of(failure)),
-            Err(failure) => return Ok(self.skip_broken(start, failure)),
+            Err(error) if error.code() == Code::TooLarge => return Err(Refusal::of(error)),
+            Err(error) => return Ok(self.skip_broken(start, error)),
         };
         if self.keeps_values {
             self.findings.values.extend(unambiguous(self.scratch.root()));
         }
         // A value that stands alone is the plan, and its faults are a plan's.
         if start == self.first && scan::skip_trivia(self.text, end) == self.text.len() {
-            self.weigh(start, Likeness::Sure);
+            self.consider(start, Confidence::Sure);
             return Ok(self.text.len());
         }
-        if let Some(likeness) = dialect::likeness(self.scratch.root()) {
-            if likeness == Likeness::Sure && broken::goes_on(self.text, end) {
+        if let Some(confidence) = dialect::confidence(self.scratch.root()) {
+            if confidence == Confidence::Sure && broken::json_continues(self.text, end) {
                 let expected = "the plan to go on; a bracket too many closes it here";
-                self.findings.broken.get_or_insert(Failure::new(end - 1, expected));
+                self.findings.broken.get_or_insert(SyntaxError::new(end - 1, expected));
             }
-            self.weigh(start, likeness);
+            self.consider(start, confidence);
         }
         Ok(end)
     }
@@ -155,31 +154,32 @@ impl<'a> Search<'a> {
         Ok(start + 1)
     }
 
-    fn weigh(&mut self, start: usize, likeness: Likeness) {
+    fn consider(&mut self, start: usize, confidence: Confidence) {
         match &self.findings.best {
-            Some((best, _)) if *best > likeness => {}
-            Some((best, plan)) if *best == likeness => {
-                if self.findings.rival.is_none() && !plan.root().same_as(self.scratch.root()) {
-                    self.findings.rival = Some(start);
+            Some((best, _)) if *best > confidence => {}
+            Some((best, plan)) if *best == confidence => {
+                if self.findings.second_plan.is_none() && !plan.root().same_as(self.scratch.root())
+                {
+                    self.findings.second_plan = Some(start);
                 }
             }
             _ => {
                 let plan =
                     std::mem::replace(&mut self.scratch, Document::new(self.source.shared_text()));
-                (self.findings.best, self.findings.rival) = (Some((likeness, plan)), None);
+                (self.findings.best, self.findings.second_plan) = (Some((confidence, plan)), None);
             }
         }
     }
 
-    fn skip_broken(&mut self, start: usize, failure: Failure) -> usize {
-        let (wreck, end) = broken::examine(self.text, start, failure);
-        let finding = match wreck {
-            Wreck::Prose if start != self.first => return end,
-            Wreck::Prose | Wreck::Stray => &mut self.findings.stray,
-            Wreck::Plan => &mut self.findings.broken,
-            Wreck::CutOff => &mut self.findings.cut_off,
+    fn skip_broken(&mut self, start: usize, error: SyntaxError) -> usize {
+        let (unparsed, end) = broken::examine(self.text, start, error);
+        let finding = match unparsed {
+            Unparsed::Prose if start != self.first => return end,
+            Unparsed::Prose | Unparsed::OtherJson => &mut self.findings.other_json,
+            Unparsed::Plan => &mut self.findings.broken,
+            Unparsed::CutOff => &mut self.findings.cut_off,
         };
-        finding.get_or_insert(failure);
+        finding.get_or_insert(error);
         end
     }
 }
@@ -187,15 +187,15 @@ impl<'a> Search<'a> {
 impl Findings {
     fn verdict(self) -> Result<Document, Refusal> {
         Err(match self {
-            Self { cut_off: Some(failure), .. } => Refusal::new(
+            Self { cut_off: Some(error), .. } => Refusal::new(
                 Code::Truncated,
-                failure.offset,
+                error.offset,
                 "the plan is cut off here; send it again, whole",
             ),
-            Self { broken: Some(failure), .. } | Self { best: None, stray: Some(failure), .. } => {
-                Refusal::of(failure)
+            Self { broken: Some(error), .. } | Self { best: None, other_json: Some(error), .. } => {
+                Refusal::of(error)
             }
-            Self { rival: Some(offset), .. } => Refusal::new(
+            Self { second_plan: Some(offset), .. } => Refusal::new(
                 Code::MultiplePlans,
                 offset,
                 "a second, different plan begins here; give exactly one",

@@ -9,7 +9,54 @@ use indexmap::map::Entry;
 
 use super::json::{Json, Kind};
 use crate::diagnostic::{Code, Log};
-use crate::plan::{Name, StepName, Target};
+use crate::source::Span;
+use crate::text::Quoted;
+
+/// A name as the plan wrote it.
+#[derive(Clone, Copy)]
+pub(crate) struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+/// A mention of a step, and the step that it means.
+#[derive(Clone, Copy)]
+pub(crate) struct StepName<'a> {
+    pub name: Name<'a>,
+    pub target: Target,
+    /// Repeats a mention that is checked elsewhere, so its faults are not reported again.
+    pub is_repeat: bool,
+}
+
+impl<'a> StepName<'a> {
+    pub fn new(name: Name<'a>, target: Target) -> Self {
+        Self { name, target, is_repeat: false }
+    }
+
+    /// Reports that no step has this name; `earlier` are the ids that could have been meant.
+    pub fn report_unknown<'i>(
+        self,
+        earlier: impl DoubleEndedIterator<Item = &'i str>,
+        log: &mut Log,
+    ) {
+        /// A bound on the search keeps the cost of a fault the same in a plan of any length.
+        const MAX_SEARCHED: usize = 2048;
+        let Name { text, span } = self.name;
+        let hint = if text == "0" { "; numbering starts at 1" } else { "" };
+        log.error(Code::UnknownStep, span, format_args!("there is no step {}{hint}", Quoted(text)))
+            .candidates(text, || earlier.rev().take(MAX_SEARCHED));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    Step(usize),
+    /// The first and the last of several steps with this id.
+    Duplicate(usize, usize),
+    Unknown,
+    /// A fault that is already reported.
+    Reported,
+}
 
 type Targets<K> = IndexMap<K, Target, RandomState>;
 
@@ -38,7 +85,7 @@ impl<'a> StepIds<'a> {
         self.positions.len() + 1
     }
 
-    /// Registers a step, and tells whether its id and its number are its own.
+    /// Registers a step, and returns whether its id and its number were still free.
     pub(super) fn add(&mut self, step: usize, id: Option<&'a str>, number: Option<u64>) -> bool {
         let position = self.next_position() as u64;
         if id.is_some() && self.ids.capacity() == 0 {
@@ -70,7 +117,8 @@ impl<'a> StepIds<'a> {
         self.named(id).unwrap_or_else(by_number)
     }
 
-    /// Plans mostly name their steps in order, and in a long one a hashed lookup misses the processor's cache.
+    /// Tries the id after the last one found before hashing. Plans mostly refer to steps in order,
+    /// and in a long plan a hashed lookup misses the processor's cache.
     fn named(&self, id: &str) -> Option<Target> {
         let next = self.last_found.get() + 1;
         let (place, target) = match self.ids.get_index(next) {

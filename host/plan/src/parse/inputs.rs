@@ -10,19 +10,19 @@ use crate::{Port, Schema};
 /// A compiled pattern can take megabytes.
 const MAX_PATTERNS: usize = 64;
 
-/// Each input, and whether its declaration is sound.
+/// Each input, and whether its declaration is valid.
 pub(super) fn read(inputs: Member<'_>, log: &mut Log) -> Vec<(PlanInput, bool)> {
     if inputs.value.kind() != Kind::Object && !inputs.value.is_empty_container() {
         wrong_type(inputs, "an object of names and JSON Schemas", log);
         let names = inputs.value.elements().filter_map(|element| element.as_str());
-        return names.map(|name| (unsound(name), false)).collect();
+        return names.map(|name| (placeholder(name), false)).collect();
     }
     duplicates::report_all(inputs.value, log);
     let mut patterns = 0;
     let read = |member: Member<'_>| {
         let input = (patterns <= MAX_PATTERNS).then(|| read_one(member, log)).flatten();
         patterns += input.as_ref().map_or(0, |input| input.port.schema.patterns());
-        input.map_or_else(|| (unsound(member.name), false), |input| (input, true))
+        input.map_or_else(|| (placeholder(member.name), false), |input| (input, true))
     };
     let all = inputs.value.members().map(read).collect();
     if patterns > MAX_PATTERNS {
@@ -35,7 +35,8 @@ pub(super) fn read(inputs: Member<'_>, log: &mut Log) -> Vec<(PlanInput, bool)> 
     all
 }
 
-fn unsound(name: &str) -> PlanInput {
+/// Stands for an input whose declaration is faulty, so that references to it cause no second report.
+fn placeholder(name: &str) -> PlanInput {
     PlanInput { port: Port::new(name, Schema::any()), default: None }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Number;
 
-use super::scan::{self, Failure};
+use super::syntax_error::SyntaxError;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,11 +32,13 @@ pub(super) struct Node {
 #[derive(Default)]
 pub(super) struct Decoded {
     pub text: String,
-    /// Offsets in `text` and in the document from which the two run in step again.
+    /// Maps offsets in `text` to offsets in the document.
     pub shifts: Shifts,
-    inner: OnceCell<Box<Result<Document, Failure>>>,
+    /// The JSON inside the string, once it has been read.
+    pub inner: OnceCell<Box<Result<Document, SyntaxError>>>,
 }
 
+/// Pairs of a decoded and a written offset: one for the start, and one after each escape.
 #[derive(Clone, Default)]
 pub(super) struct Shifts(pub Vec<(u32, u32)>);
 
@@ -53,7 +55,7 @@ pub(crate) struct Document {
     pub(super) nodes: Vec<Node>,
     pub(super) decoded: Vec<Decoded>,
     /// Where the text lies in the plan, when it is the inside of a string.
-    origin: Shifts,
+    pub(super) origin: Shifts,
 }
 
 impl Document {
@@ -113,7 +115,7 @@ impl<'a> Json<'a> {
         &self.document.text[span.start()..span.end()]
     }
 
-    fn decoded(self) -> Option<&'a Decoded> {
+    pub(super) fn decoded(self) -> Option<&'a Decoded> {
         let index =
             (self.node().link as usize).checked_sub(1).filter(|_| self.kind() == Kind::String)?;
         self.document.decoded.get(index)
@@ -142,23 +144,6 @@ impl<'a> Json<'a> {
             .as_f64()
             .filter(|float| float.fract() == 0.0 && (0.0..u64::MAX as f64).contains(float));
         number.as_u64().or(whole.map(|float| float as u64))
-    }
-
-    /// The object that this string holds as JSON, or where and why it is none; `None` if it does not start as one.
-    pub(super) fn embedded(self) -> Option<Result<Self, (Span, &'a Failure)>> {
-        let decoded =
-            self.decoded().filter(|decoded| decoded.text.trim_start().starts_with('{'))?;
-        let inner = decoded.inner.get_or_init(|| {
-            let mut inner = Document {
-                origin: decoded.shifts.clone(),
-                ..Document::new(Arc::new(decoded.text.clone()))
-            };
-            Box::new(scan::whole(&mut inner).map(|()| inner))
-        });
-        Some(match &**inner {
-            Ok(document) => Ok(document.root()),
-            Err(failure) => Err((self.span_of(failure.offset..failure.offset), failure)),
-        })
     }
 
     fn end(self) -> usize {

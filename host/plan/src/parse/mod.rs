@@ -1,4 +1,4 @@
-//! From text to a [`Plan`]. Spellings end here.
+//! Finds the plan in a text, and converts every accepted spelling into one [`Plan`].
 
 mod broken;
 mod control;
@@ -9,17 +9,21 @@ mod ids;
 mod inputs;
 mod json;
 mod lookalike;
+mod plan;
 mod reference;
 mod scan;
 mod step;
+mod syntax_error;
 mod term;
 
 pub(crate) use self::extract::{extract, values};
-pub(crate) use self::ids::StepIds;
+pub(crate) use self::ids::{Name, StepName, Target};
 pub(crate) use self::json::{Document, Json, Kind, Member, exact_number};
+pub(crate) use self::plan::{
+    Callee, Control, Guard, Origin, Part, Plan, Reference, Selector, Step, Term,
+};
 pub(crate) use self::term::verbatim;
 use crate::diagnostic::{Code, Log};
-use crate::plan::Plan;
 use crate::text::Quoted;
 
 /// The plan, as far as it can be read; `None` if it has no steps to go on with.

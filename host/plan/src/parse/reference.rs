@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::ids::{StepIds, is_id_character};
+use super::ids::{Name, StepIds, StepName, Target, is_id_character};
 use super::json::Json;
 use super::lookalike;
+use super::plan::{Origin, Part, Reference, Selector, Term};
 use crate::diagnostic::{Code, Log};
-use crate::plan::{Name, Origin, Part, Reference, Selector, StepName, Target, Term};
 use crate::text::Quoted;
 
 /// Where a reference goes wrong, and what should stand there.

@@ -4,43 +4,19 @@
 //! Written by hand because a plan sits among prose: the reader must say where the value ends, and
 //! whether a broken one was merely cut off.
 
-use std::fmt;
 use std::sync::Arc;
 
-use super::json::{Decoded, Document, Kind, Node};
-use crate::diagnostic::Code;
+use super::json::{Decoded, Document, Json, Kind, Node};
+use super::syntax_error::{MAX_NESTING, SyntaxError};
 use crate::source::Span;
 
-const MAX_NESTING: usize = 128;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Failure {
-    pub offset: usize,
-    /// What should have come; `None` where the nesting is too deep.
-    expected: Option<&'static str>,
-}
-
-impl Failure {
-    pub fn new(offset: usize, expected: &'static str) -> Self {
-        Self { offset, expected: Some(expected) }
-    }
-
-    pub fn code(&self) -> Code {
-        if self.expected.is_some() { Code::Syntax } else { Code::TooLarge }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.expected {
-            Some(expected) => write!(f, "expected {expected}"),
-            None => write!(f, "the plan nests deeper than {MAX_NESTING} levels"),
-        }
-    }
-}
-
-/// Replaces the document's value by the one that starts at `start` of `text`, which is its own, and says where it ends.
-pub(super) fn value(document: &mut Document, text: &str, start: usize) -> Result<usize, Failure> {
+/// Reads the value at `start` into `document`, replacing what it held, and returns where the value
+/// ends. `text` must be the document's own.
+pub(super) fn value(
+    document: &mut Document,
+    text: &str,
+    start: usize,
+) -> Result<usize, SyntaxError> {
     document.nodes.clear();
     document.decoded.clear();
     let mut scanner = Scanner { document, text, at: start };
@@ -49,13 +25,33 @@ pub(super) fn value(document: &mut Document, text: &str, start: usize) -> Result
 }
 
 /// Reads the document's whole text as one value.
-pub(super) fn whole(document: &mut Document) -> Result<(), Failure> {
+fn whole(document: &mut Document) -> Result<(), SyntaxError> {
     let text = Arc::clone(&document.text);
     let offset = skip_trivia(&text, value(document, &text, 0)?);
     if offset == text.len() {
         Ok(())
     } else {
-        Err(Failure::new(offset, "nothing after the closing `}`"))
+        Err(SyntaxError::new(offset, "nothing after the closing `}`"))
+    }
+}
+
+impl<'a> Json<'a> {
+    /// The object that this string holds as JSON, or its syntax error. `None` if the string does
+    /// not start like an object.
+    pub(super) fn embedded(self) -> Option<Result<Self, (Span, &'a SyntaxError)>> {
+        let decoded =
+            self.decoded().filter(|decoded| decoded.text.trim_start().starts_with('{'))?;
+        let inner = decoded.inner.get_or_init(|| {
+            let mut inner = Document {
+                origin: decoded.shifts.clone(),
+                ..Document::new(Arc::new(decoded.text.clone()))
+            };
+            Box::new(whole(&mut inner).map(|()| inner))
+        });
+        Some(match &**inner {
+            Ok(document) => Ok(document.root()),
+            Err(error) => Err((self.span_of(error.offset..error.offset), error)),
+        })
     }
 }
 
@@ -86,8 +82,8 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn fail<T>(&self, expected: &'static str) -> Result<T, Failure> {
-        Err(Failure::new(self.at, expected))
+    fn fail<T>(&self, expected: &'static str) -> Result<T, SyntaxError> {
+        Err(SyntaxError::new(self.at, expected))
     }
 
     fn peek(&self) -> Option<u8> {
@@ -109,11 +105,9 @@ impl Scanner<'_> {
         self.document.nodes.push(Node { kind, span: Span::new(start, self.at), link: link as u32 });
     }
 
-    fn value(&mut self, depth: usize) -> Result<(), Failure> {
+    fn value(&mut self, depth: usize) -> Result<(), SyntaxError> {
         match self.next_token() {
-            Some(b'{' | b'[') if depth == MAX_NESTING => {
-                Err(Failure { offset: self.at, expected: None })
-            }
+            Some(b'{' | b'[') if depth == MAX_NESTING => Err(SyntaxError::too_deep(self.at)),
             Some(b'{') => self.container(Kind::Object, b'}', depth + 1),
             Some(b'[') => self.container(Kind::Array, b']', depth + 1),
             Some(quote @ (b'"' | b'\'')) => self.string(quote),
@@ -122,7 +116,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn container(&mut self, kind: Kind, closer: u8, depth: usize) -> Result<(), Failure> {
+    fn container(&mut self, kind: Kind, closer: u8, depth: usize) -> Result<(), SyntaxError> {
         let (start, index) = (self.at, self.document.nodes.len());
         self.push(kind, start, 0);
         self.at += 1;
@@ -149,7 +143,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn key(&mut self) -> Result<(), Failure> {
+    fn key(&mut self) -> Result<(), SyntaxError> {
         let Some(quote @ (b'"' | b'\'')) = self.peek() else {
             return self.fail("a key in straight quotes, or `}`");
         };
@@ -158,7 +152,7 @@ impl Scanner<'_> {
         if self.eat(|byte| byte == b':') { Ok(()) } else { self.fail("`:` after the key") }
     }
 
-    fn word(&mut self) -> Result<(), Failure> {
+    fn word(&mut self) -> Result<(), SyntaxError> {
         let start = self.at;
         while self.eat(|byte| byte.is_ascii_alphabetic()) {}
         let kind = match &self.text[start..self.at] {
@@ -166,7 +160,7 @@ impl Scanner<'_> {
             "false" | "False" => Kind::False,
             "null" | "None" => Kind::Null,
             _ => {
-                // A word that the text's end interrupts may have been any of those.
+                // At the end of the text, `tru` is a value that was cut off.
                 self.at = if self.at == self.text.len() { self.at } else { start };
                 return self.fail("a value; text goes in quotes");
             }
@@ -175,7 +169,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn number(&mut self) -> Result<(), Failure> {
+    fn number(&mut self) -> Result<(), SyntaxError> {
         let start = self.at;
         self.eat(|byte| byte == b'-');
         if !self.eat(|byte| byte == b'0') {
@@ -192,13 +186,13 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn digits(&mut self) -> Result<(), Failure> {
+    fn digits(&mut self) -> Result<(), SyntaxError> {
         let start = self.at;
         while self.eat(|byte| byte.is_ascii_digit()) {}
         if self.at > start { Ok(()) } else { self.fail("a digit") }
     }
 
-    fn string(&mut self, quote: u8) -> Result<(), Failure> {
+    fn string(&mut self, quote: u8) -> Result<(), SyntaxError> {
         let start = self.at;
         self.at += 1;
         let first_run = self.plain_run(quote);
@@ -235,7 +229,7 @@ impl Scanner<'_> {
         start..self.at
     }
 
-    fn escape(&mut self) -> Result<char, Failure> {
+    fn escape(&mut self) -> Result<char, SyntaxError> {
         let character = match self.peek() {
             Some(same @ (b'"' | b'\'' | b'\\' | b'/')) => char::from(same),
             Some(b'n') => '\n',
@@ -250,7 +244,7 @@ impl Scanner<'_> {
         Ok(character)
     }
 
-    fn unicode_escape(&mut self) -> Result<char, Failure> {
+    fn unicode_escape(&mut self) -> Result<char, SyntaxError> {
         let mut units = [self.code_unit()?, 0];
         if (0xD800..0xDC00).contains(&units[0])
             && self.eat(|byte| byte == b'\\')
@@ -263,7 +257,7 @@ impl Scanner<'_> {
     }
 
     /// Reads `u` and four hexadecimal digits.
-    fn code_unit(&mut self) -> Result<u16, Failure> {
+    fn code_unit(&mut self) -> Result<u16, SyntaxError> {
         self.at += 1;
         (0..4).try_fold(0, |unit, _| {
             let Some(digit) = self.peek().and_then(|byte| char::from(byte).to_digit(16)) else {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::dialect::{self, StepKey};
-use super::ids::{StepIds, as_number, is_id_character};
+use super::ids::{Name, StepIds, as_number, is_id_character};
 use super::json::{Json, Kind, Member};
+use super::plan::{Arguments, Callee, Step};
 use super::{control, duplicates, wrong_type};
-use crate::diagnostic::{Code, Log, is_slip_of};
-use crate::plan::{Arguments, Callee, Name, Step};
+use crate::diagnostic::{Code, Log, is_typo_of};
 use crate::text::Quoted;
 
 /// The steps of both lists, where `finally` begins among them, and their ids; `None` once
@@ -51,9 +51,9 @@ pub(super) fn read_all<'a>(
         steps[index].control = Some(Box::new(control::read(entry, &ids, log)));
     }
     log.leave_step();
-    conditionals
-        .into_iter()
-        .for_each(|entry| control::apply_conditional(entry, &mut steps, &ids, log));
+    for entry in conditionals {
+        control::apply_conditional(entry, &mut steps, &ids, log);
+    }
     Some((steps, first_finally, ids))
 }
 
@@ -82,8 +82,8 @@ struct Keys<'a> {
     args: Choice<'a>,
     has_type: bool,
     has_control: bool,
-    /// Whether some key was not simply taken.
-    has_leftovers: bool,
+    /// Whether some key is unknown, has the wrong type, or repeats another spelling.
+    has_unused: bool,
 }
 
 impl<'a> Keys<'a> {
@@ -108,11 +108,11 @@ impl<'a> Keys<'a> {
                     let is_control = matches!(key, StepKey::After | StepKey::Other(_))
                         || control::is_previous(member);
                     keys.has_control |= is_control;
-                    keys.has_leftovers |= !is_control && key != StepKey::Comment;
+                    keys.has_unused |= !is_control && key != StepKey::Comment;
                     continue;
                 }
             };
-            keys.has_leftovers |= choice.0.is_some();
+            keys.has_unused |= choice.0.is_some();
             choice.offer(rank, member);
         }
         keys
@@ -151,9 +151,9 @@ impl<'a> Keys<'a> {
         let mut args = self.arguments(log);
         let mut action_explained = false;
         for member in
-            entry.members().filter(|member| self.has_leftovers && member.value.kind() != Kind::Null)
+            entry.members().filter(|member| self.has_unused && member.value.kind() != Kind::Null)
         {
-            match self.report_leftover(member, log) {
+            match self.report_unused(member, log) {
                 Some(StepKey::Args(_)) => args.incomplete = true,
                 Some(StepKey::Action(_) | StepKey::Plugin) => action_explained = true,
                 _ => {}
@@ -183,14 +183,16 @@ impl<'a> Keys<'a> {
         let written = self.args.get().map(|member| member.value);
         match written.map(|args| args.embedded().unwrap_or(Ok(args))).transpose() {
             Ok(object) => {
-                object.into_iter().for_each(|object| duplicates::report_all(object, log));
+                if let Some(object) = object {
+                    duplicates::report_all(object, log);
+                }
                 Arguments { object, incomplete: false, wraps_literals }
             }
-            Err((span, failure)) => {
+            Err((span, error)) => {
                 log.error(
-                    failure.code(),
+                    error.code(),
                     span,
-                    format_args!("in the JSON inside this string: {failure}"),
+                    format_args!("in the JSON inside this string: {error}"),
                 );
                 Arguments { incomplete: true, ..Arguments::default() }
             }
@@ -198,7 +200,7 @@ impl<'a> Keys<'a> {
     }
 
     /// Reports a key that goes unused. On an error, tells which key was probably meant.
-    fn report_leftover(&self, member: Member<'a>, log: &mut Log) -> Option<StepKey> {
+    fn report_unused(&self, member: Member<'a>, log: &mut Log) -> Option<StepKey> {
         let (key, name, span) = (StepKey::of(member.name), Quoted(member.name), member.key.span());
         let (choice, expected) = match key {
             _ if dialect::is_comment(member.name) || control::is_previous(member) => return None,
@@ -219,7 +221,7 @@ impl<'a> Keys<'a> {
                 log.error(Code::UnknownKey, span, format_args!("a step has no key {name}"))
                     .candidates(member.name, || dialect::STEP_KEYS);
                 let meant =
-                    ["action", "args"].into_iter().find(|known| is_slip_of(member.name, known));
+                    ["action", "args"].into_iter().find(|known| is_typo_of(member.name, known));
                 // Without `args`, the key may be an argument, or hold them all.
                 return meant.map(StepKey::of).or(self
                     .args

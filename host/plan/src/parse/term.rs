@@ -2,10 +2,11 @@
 
 use smallvec::smallvec;
 
+use super::ids::{Name, StepName, Target};
 use super::json::{Json, Kind};
+use super::plan::{Origin, Plan, Reference, Selector, Step, Term};
 use super::{dialect, reference};
 use crate::diagnostic::{Code, Log};
-use crate::plan::{Name, Origin, Plan, Reference, Selector, Step, StepName, Target, Term};
 use crate::text::Quoted;
 use crate::{Object, Value};
 
@@ -73,7 +74,7 @@ impl<'a> Plan<'a> {
             None => {
                 let sources = step.control.as_ref().map_or(&[][..], |control| &control.sources);
                 match sources.binary_search_by_key(&name, |(output, _)| output) {
-                    Ok(index) => StepName { is_echo: true, ..sources[index].1 },
+                    Ok(index) => StepName { is_repeat: true, ..sources[index].1 },
                     // Without `dependencies` or a verb, nothing says that this is not data.
                     Err(_) if sources.is_empty() && !step.args.wraps_literals => return None,
                     Err(_) => {

@@ -19,22 +19,22 @@ pub(super) fn occur_in(value: &Value) -> bool {
 }
 
 /// Decodes text where `schema` asks for bytes, and refuses bytes where it asks for text.
-pub(super) fn settle(schema: &Schema, value: &mut Value) -> Result<(), SchemaError> {
-    let settled = schema.inspect(|types, wanted| settled(types, wanted, value));
+pub(super) fn convert(schema: &Schema, value: &mut Value) -> Result<(), SchemaError> {
+    let converted = schema.inspect(|types, wanted| converted(types, wanted, value));
     if let Some(changed) =
-        settled.map_err(|misfit| SchemaError::at(&misfit.place, misfit.reason))?
+        converted.map_err(|mismatch| SchemaError::at(&mismatch.place, mismatch.reason))?
     {
         *value = changed;
     }
     Ok(())
 }
 
-struct Misfit {
+struct Mismatch {
     place: String,
     reason: String,
 }
 
-impl Misfit {
+impl Mismatch {
     fn new(reason: String) -> Self {
         Self { place: String::new(), reason }
     }
@@ -45,26 +45,30 @@ impl Misfit {
 }
 
 /// The value as it should be, if that differs.
-fn settled(types: &mut Types<'_>, wanted: Type, value: &Value) -> Result<Option<Value>, Misfit> {
+fn converted(
+    types: &mut Types<'_>,
+    wanted: Type,
+    value: &Value,
+) -> Result<Option<Value>, Mismatch> {
     let strings = types.kinds(wanted) & (Kinds::TEXT | Kinds::BYTES);
     match value {
         _ if wanted == Type::ANY => Ok(None),
         Value::Text(text) if strings == Kinds::BYTES => match BASE64.decode(text.as_bytes()) {
             Ok(bytes) => Ok(Some(Value::bytes(bytes))),
-            Err(_) => Err(Misfit::new(format!(
+            Err(_) => Err(Mismatch::new(format!(
                 "{} is not base64, which is how bytes are written",
                 Preview(value)
             ))),
         },
         Value::Bytes(_) if !strings.meets(Kinds::BYTES) && wanted != Type::NEVER => {
-            Err(Misfit::new(format!("expected {}, got bytes", types.describe(wanted))))
+            Err(Mismatch::new(format!("expected {}, got bytes", types.describe(wanted))))
         }
         Value::Array(items) => {
             let mut copy = Arc::clone(items);
             for (index, item) in items.iter().enumerate() {
                 let wanted = types.element(wanted, Some(index));
                 if let Some(changed) =
-                    settled(types, wanted, item).map_err(|misfit| misfit.within(index))?
+                    converted(types, wanted, item).map_err(|mismatch| mismatch.within(index))?
                 {
                     Arc::make_mut(&mut copy)[index] = changed;
                 }
@@ -76,7 +80,7 @@ fn settled(types: &mut Types<'_>, wanted: Type, value: &Value) -> Result<Option<
             for (name, field) in fields.iter() {
                 let Field::Known(wanted) = types.field(wanted, name) else { continue };
                 if let Some(changed) =
-                    settled(types, wanted, field).map_err(|misfit| misfit.within(name))?
+                    converted(types, wanted, field).map_err(|mismatch| mismatch.within(name))?
                 {
                     Arc::make_mut(&mut copy).insert(name, changed);
                 }

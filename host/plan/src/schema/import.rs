@@ -1,9 +1,10 @@
 //! Reads a JSON Schema as a type.
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
+use super::keywords::{self, Keywords};
 use super::types::{MAX_VARIANTS, Slot};
-use super::{Kinds, Schema, Type, Types, Variant, walk};
+use super::{Kinds, Schema, Type, Types, Variant};
 
 /// The keywords that tell more about a value than its kind.
 const STRUCTURE: [&str; 12] = [
@@ -45,19 +46,17 @@ impl<'a> Types<'a> {
     }
 
     pub(super) fn variants_of(&mut self, root: &'a Json, schema: &'a Json) -> Vec<Variant<'a>> {
-        let Json::Object(keywords) = schema else { return Vec::new() };
-        let mut variants = vec![self.own_variant(root, schema, keywords)];
-        for part in walk::target(root, schema).into_iter().chain(walk::listed(schema, "allOf")) {
+        let Json::Object(schema) = schema else { return Vec::new() };
+        let mut variants = vec![self.own_variant(root, schema)];
+        for part in keywords::all_of(schema, root) {
             let part = self.import(root, part);
             variants = self.intersect(variants, part);
         }
-        for choices in ["anyOf", "oneOf"].map(|key| walk::listed(schema, key)) {
-            if !choices.is_empty() {
-                let choices: Vec<Type> =
-                    choices.iter().map(|choice| self.import(root, choice)).collect();
-                let union = self.union(choices);
-                variants = self.intersect(variants, union);
-            }
+        for (_, choices) in keywords::choices(schema) {
+            let choices: Vec<Type> =
+                choices.iter().map(|choice| self.import(root, choice)).collect();
+            let union = self.union(choices);
+            variants = self.intersect(variants, union);
         }
         variants
     }
@@ -77,43 +76,29 @@ impl<'a> Types<'a> {
         pairs.filter(|variant| variant.kinds != Kinds::NONE).collect()
     }
 
-    fn own_variant(
-        &mut self,
-        root: &'a Json,
-        schema: &'a Json,
-        keywords: &'a Map<String, Json>,
-    ) -> Variant<'a> {
-        let mut variant = Variant::of(Kinds::declared(keywords).unwrap_or(Kinds::ALL));
-        let choices = schema["enum"].as_array().map(Vec::as_slice);
-        variant.values = keywords.get("const").map(std::slice::from_ref).or(choices);
+    fn own_variant(&mut self, root: &'a Json, schema: &'a Keywords) -> Variant<'a> {
+        let mut variant = Variant::of(Kinds::declared(schema).unwrap_or(Kinds::ALL));
+        variant.values = keywords::values(schema);
         if let Some(values) = variant.values {
             variant.kinds = variant.kinds
                 & values.iter().fold(Kinds::NONE, |all, value| all | Kinds::of_json(value));
         }
-        let (prefix, items) = if schema["items"].is_array() {
-            ("items", "additionalItems")
-        } else {
-            ("prefixItems", "items")
-        };
-        let prefix = walk::listed(schema, prefix);
+        let (prefix, items) = keywords::items(schema);
         if prefix.len() <= MAX_VARIANTS {
             variant.prefix = prefix.iter().map(|element| self.import(root, element)).collect();
-            variant.items = keywords.get(items).map_or(Type::ANY, |items| self.import(root, items));
+            variant.items = self.import(root, items);
         }
-        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        for (name, field) in keywords::properties(schema) {
             variant.fields.insert(name, self.import(root, field));
         }
-        variant.required =
-            walk::listed(schema, "required").iter().filter_map(Json::as_str).collect();
-        variant.rest = match keywords.get("additionalProperties") {
-            _ if keywords.contains_key("patternProperties") => Some(Type::ANY),
-            rest => rest.map(|rest| self.import(root, rest)),
-        };
+        variant.required = keywords::required(schema).collect();
+        variant.rest = keywords::other_properties(schema).map(|rest| self.import(root, rest));
         variant
     }
 }
 
-/// A variant that allows whatever both do. Where both speak of one part, either's word is safe to keep.
+/// A variant that allows whatever both do. Where both constrain one part, one constraint is kept:
+/// a type may allow too much, but never too little.
 fn both<'a>(one: &Variant<'a>, other: &Variant<'a>) -> Variant<'a> {
     let mut merged = one.clone();
     merged.kinds = one.kinds & other.kinds;

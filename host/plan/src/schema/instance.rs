@@ -1,4 +1,4 @@
-//! Lets `jsonschema` read a [`Value`] where it lies, on a budget.
+//! Lets `jsonschema` read a [`Value`] without copying it, and bounds the work.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -11,7 +11,7 @@ use crate::Value;
 pub(super) struct Values;
 
 /// What a validation may still spend. A recursive schema can take time exponential in a value's depth;
-/// once the budget is gone, containers stop opening, and the validation winds down.
+/// once the budget is gone, arrays and objects read as neither, which ends the validation quickly.
 pub(super) struct Budget(Cell<usize>);
 
 impl Budget {

@@ -4,6 +4,7 @@ use std::ops::{BitAnd, BitOr};
 
 use serde_json::{Map, Number, Value as Json};
 
+use super::keywords::is_base64;
 use crate::Value;
 
 /// A set of JSON's types, with integers and bytes told apart from other numbers and text.
@@ -78,7 +79,7 @@ impl Kinds {
             }
             Some(name) => named(name)?,
         };
-        let encoded = kinds.meets(Self::TEXT) && asks_for_bytes(schema);
+        let encoded = kinds.meets(Self::TEXT) && is_base64(schema);
         Some(if encoded { kinds.without(Self::TEXT) | Self::BYTES } else { kinds })
     }
 
@@ -104,10 +105,6 @@ impl Kinds {
     pub fn accepted(self) -> Self {
         if self.meets(Self::BYTES) { self | Self::TEXT } else { self }
     }
-}
-
-pub(super) fn asks_for_bytes(schema: &Map<String, Json>) -> bool {
-    schema.get("contentEncoding").is_some_and(|encoding| encoding == "base64")
 }
 
 impl BitOr for Kinds {

@@ -1,10 +1,13 @@
-//! JSON Schemas of ports.
+//! JSON Schemas: vetting them, validating values against them, and reading them as types.
+//!
+//! Whatever looks into a schema does so through [`keywords`].
 
 mod bytes;
 mod describe;
 mod export;
 mod import;
 mod instance;
+pub mod keywords;
 mod kinds;
 mod overlap;
 pub(crate) mod ports;
@@ -22,6 +25,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 
 pub(crate) use self::kinds::Kinds;
+pub use self::ports::Port;
 use self::simple::Simple;
 pub(crate) use self::types::{Field, Type, Types, Variant};
 use self::validator::Validator;
@@ -30,7 +34,7 @@ use crate::Value;
 /// A JSON Schema that is safe to validate against. Compiled once, on first use; cheap to clone.
 ///
 /// Deserializing neither vets nor compiles, so that cached manifests load fast; a schema that then
-/// turns out unsound fails every value.
+/// turns out invalid fails every value.
 #[derive(Clone)]
 pub struct Schema(Arc<Inner>);
 
@@ -40,7 +44,7 @@ struct Inner {
     validator: OnceLock<Result<Validator, SchemaError>>,
 }
 
-/// Why a schema is unsound, or why a value does not fit one.
+/// Why a schema is invalid, or why a value does not fit one.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SchemaError(String);
@@ -80,10 +84,10 @@ impl Schema {
             return Ok(());
         }
         if self.simple().is_some()
-            || self.validator()?.census.mentions_bytes
+            || self.validator()?.stats.mentions_bytes
             || bytes::occur_in(value)
         {
-            bytes::settle(self, value)?;
+            bytes::convert(self, value)?;
         }
         if plainly_fits(value) { Ok(()) } else { self.validator()?.validate(value) }
     }
@@ -104,7 +108,7 @@ impl Schema {
             .validator
             .get()
             .and_then(|compiled| compiled.as_ref().ok())
-            .map_or(0, |validator| validator.census.patterns)
+            .map_or(0, |validator| validator.stats.patterns)
     }
 
     fn kinds(&self) -> Kinds {

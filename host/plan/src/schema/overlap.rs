@@ -23,10 +23,12 @@ impl<'a> Types<'a> {
         }
         // Recursive types fit until some part is shown not to.
         self.overlaps.insert((given, wanted), true);
-        let (offers, wishes) = (self.variants(given), self.variants(wanted));
-        let verdict = offers
-            .iter()
-            .any(|offer| wishes.iter().any(|wish| self.variants_overlap(offer, wish, depth + 1)));
+        let (all_given, all_wanted) = (self.variants(given), self.variants(wanted));
+        let verdict = all_given.iter().any(|given_one| {
+            all_wanted
+                .iter()
+                .any(|wanted_one| self.variants_overlap(given_one, wanted_one, depth + 1))
+        });
         self.overlaps.insert((given, wanted), verdict);
         verdict
     }
@@ -38,10 +40,12 @@ impl<'a> Types<'a> {
         depth: usize,
     ) -> bool {
         let shared = given.kinds & wanted.kinds.accepted();
-        if let (Some(offers), Some(wishes)) = (given.values, wanted.values) {
-            return offers
-                .iter()
-                .any(|offer| wishes.iter().any(|wish| jsonschema::json::cmp::equal(offer, wish)));
+        if let (Some(all_given), Some(all_wanted)) = (given.values, wanted.values) {
+            return all_given.iter().any(|given_one| {
+                all_wanted
+                    .iter()
+                    .any(|wanted_one| jsonschema::json::cmp::equal(given_one, wanted_one))
+            });
         }
         shared.without(Kinds::ARRAY | Kinds::OBJECT) != Kinds::NONE
             || shared.meets(Kinds::ARRAY) && self.arrays_overlap(given, wanted, depth)
@@ -58,8 +62,8 @@ impl<'a> Types<'a> {
 
     fn objects_overlap(&mut self, given: &Variant<'a>, wanted: &Variant<'a>, depth: usize) -> bool {
         given.required.iter().chain(&wanted.required).all(|name| {
-            let offer = given.field(name);
-            offer != Type::NEVER && self.overlap(offer, wanted.field(name), depth)
+            let given_one = given.field(name);
+            given_one != Type::NEVER && self.overlap(given_one, wanted.field(name), depth)
         })
     }
 }

@@ -1,15 +1,48 @@
-//! Splits an object schema into self-contained ports, and joins ports into one.
+//! An action's inputs and outputs, and how they convert to and from one object schema.
+
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Schema, SchemaError, vet, walk};
-use crate::Port;
+use super::{Schema, SchemaError, keywords, vet, walk};
 use crate::text::Quoted;
 
 /// Each port gets its own copy of the definitions that it uses; this bounds the values in all copies.
 const MAX_TOTAL_SIZE: usize = 1_000_000;
+
+/// A named input or output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Port {
+    /// The name that plans use.
+    pub name: Arc<str>,
+    /// What it is for; may be empty.
+    pub description: String,
+    /// The values that it takes or gives.
+    pub schema: Schema,
+    /// Whether it always has a value.
+    pub required: bool,
+}
+
+impl Port {
+    /// A required port without a description.
+    pub fn new(name: impl Into<Arc<str>>, schema: Schema) -> Self {
+        Self { name: name.into(), description: String::new(), schema, required: true }
+    }
+
+    /// One port for each property of an object schema, each with the `$defs` that it needs.
+    pub fn from_object_schema(schema: &serde_json::Value) -> Result<Vec<Self>, SchemaError> {
+        split(schema).map(|(ports, _)| ports)
+    }
+
+    /// The object schema that has `ports` as its properties.
+    pub fn to_object_schema(ports: &[Self]) -> serde_json::Value {
+        join(ports)
+    }
+}
 
 /// The properties of an object schema, through any `$ref`, `allOf` and choice at its top.
 #[derive(Default)]
@@ -31,26 +64,26 @@ impl<'a> Properties<'a> {
     }
 
     fn gather(&mut self, root: &'a Json, schema: &'a Json, always_applies: bool) {
-        self.is_listed |=
-            schema.get("properties").is_some() || schema["additionalProperties"] == false;
-        self.allows_others |= schema.get("patternProperties").is_some()
-            || schema.get("additionalProperties").is_some_and(|rest| rest != false);
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let Json::Object(schema) = schema else { return };
+        let others = keywords::other_properties(schema);
+        self.is_listed |= schema.contains_key("properties") || others == Some(&Json::Bool(false));
+        self.allows_others |= others.is_some_and(|others| others != false);
+        for (name, property) in keywords::properties(schema) {
             self.schemas.entry(name).or_default().push(property);
         }
         if always_applies {
-            self.required.extend(walk::listed(schema, "required").iter().filter_map(Json::as_str));
+            self.required.extend(keywords::required(schema));
         }
-        for part in walk::target(root, schema).into_iter().chain(walk::listed(schema, "allOf")) {
+        for part in keywords::all_of(schema, root) {
             self.gather(root, part, always_applies);
         }
-        for choice in ["anyOf", "oneOf"].into_iter().flat_map(|key| walk::listed(schema, key)) {
+        for choice in keywords::choices(schema).flat_map(|(_, choices)| choices) {
             self.gather(root, choice, false);
         }
     }
 }
 
-/// The ports of an object schema, and whether it invites names that it does not list.
+/// The ports of an object schema, and whether it allows names that it does not list.
 pub(crate) fn split(root: &Json) -> Result<(Vec<Port>, bool), SchemaError> {
     let kinds = root.as_object().and_then(super::Kinds::declared);
     if !kinds.is_some_and(|kinds| kinds.meets(super::Kinds::OBJECT)) && root != true {

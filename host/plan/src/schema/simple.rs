@@ -7,7 +7,8 @@ use serde_json::{Map, Number, Value as Json};
 use super::Kinds;
 use crate::{Object, Value};
 
-/// A schema that needs no compiling. It only ever says yes: a no goes to the validator, for the reason.
+/// A schema that needs no compiling. It can only accept a value: whatever it does not accept
+/// goes to the full validator, which also gives the reason.
 pub(super) struct Simple {
     kinds: Kinds,
     minimum: Option<Number>,

@@ -49,14 +49,21 @@ pub(crate) struct Variant<'a> {
     pub items: Type,
     pub fields: IndexMap<&'a str, Type, foldhash::fast::RandomState>,
     pub required: Vec<&'a str>,
-    /// The type of any other field; `None` where the schema does not speak of others.
+    /// The type of any other field; `None` where the schema does not mention others.
     pub rest: Option<Type>,
 }
 
 impl Variant<'_> {
     pub fn of(kinds: Kinds) -> Self {
-        let (prefix, fields, required) = Default::default();
-        Self { kinds, values: None, prefix, items: Type::ANY, fields, required, rest: None }
+        Self {
+            kinds,
+            values: None,
+            prefix: Vec::new(),
+            items: Type::ANY,
+            fields: IndexMap::default(),
+            required: Vec::new(),
+            rest: None,
+        }
     }
 
     pub(super) fn element(&self, index: usize) -> Type {

@@ -20,15 +20,15 @@ const MAX_BYTES_OF_ALL_PATTERNS: usize = 32 << 20;
 
 pub(super) struct Validator {
     compiled: jsonschema::Validator<Values>,
-    pub census: vet::Census,
+    pub stats: vet::Stats,
 }
 
 impl Validator {
     pub fn compile(schema: &Json) -> Result<Self, SchemaError> {
         vet::size(schema)?;
-        let census = vet::references(schema)?;
+        let stats = vet::references(schema)?;
         let pattern_bytes =
-            MAX_PATTERN_BYTES.min(MAX_BYTES_OF_ALL_PATTERNS / census.patterns.max(1));
+            MAX_PATTERN_BYTES.min(MAX_BYTES_OF_ALL_PATTERNS / stats.patterns.max(1));
         let options = || {
             jsonschema::options_for::<Values>()
                 .offline()
@@ -45,7 +45,7 @@ impl Validator {
         };
         let compiled =
             options().build(schema).or_else(|error| older().ok_or_else(|| unsound(&error)))?;
-        Ok(Self { compiled, census })
+        Ok(Self { compiled, stats })
     }
 
     pub fn validate(&self, value: &Value) -> Result<(), SchemaError> {

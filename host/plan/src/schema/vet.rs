@@ -1,11 +1,11 @@
-//! Refuses schemas that would reach outside themselves, or cost too much.
+//! Refuses schemas that would refer outside themselves, or cost too much.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::Value as Json;
 
 use super::SchemaError;
-use super::kinds::asks_for_bytes;
-use super::walk::{self, Reach};
+use super::keywords::{self, is_base64};
+use super::walk::{self, AppliesTo};
 use crate::text::Quoted;
 
 const MAX_NODES: usize = 100_000;
@@ -39,19 +39,19 @@ pub(super) fn size(schema: &Json) -> Result<usize, SchemaError> {
     Ok(count)
 }
 
-/// What a sound schema holds.
+/// What a valid schema holds.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Census {
+pub(super) struct Stats {
     pub patterns: usize,
     pub mentions_bytes: bool,
 }
 
 /// Follows every reference.
-pub(super) fn references(root: &Json) -> Result<Census, SchemaError> {
+pub(super) fn references(root: &Json) -> Result<Stats, SchemaError> {
     let mut fan_out = FanOut { root, known: HashMap::default() };
     let mut seen = HashSet::default();
     let mut pending = vec![root];
-    let (mut census, mut has_reference, mut has_inner_id) = (Census::default(), false, false);
+    let (mut stats, mut has_reference, mut has_inner_id) = (Stats::default(), false, false);
     while let Some(schema) = pending.pop() {
         let Some(keywords) = schema.as_object().filter(|_| seen.insert(std::ptr::from_ref(schema)))
         else {
@@ -68,19 +68,19 @@ pub(super) fn references(root: &Json) -> Result<Census, SchemaError> {
         }
         has_inner_id |=
             !std::ptr::eq(schema, root) && ["$id", "id"].iter().any(|key| schema[key].is_string());
-        census.mentions_bytes |= asks_for_bytes(keywords);
-        census.patterns += usize::from(keywords.contains_key("pattern"));
-        census.patterns += schema["patternProperties"].as_object().map_or(0, serde_json::Map::len);
+        stats.mentions_bytes |= is_base64(keywords);
+        stats.patterns += usize::from(keywords.contains_key("pattern"));
+        stats.patterns += schema["patternProperties"].as_object().map_or(0, serde_json::Map::len);
         fan_out.measure(schema, 0)?;
         pending.extend(walk::children(schema).into_iter().map(|(_, child)| child));
     }
     if has_reference && has_inner_id {
         return refuse("a schema that uses `$ref` may have an `$id` only at its top");
     }
-    if census.patterns > MAX_PATTERNS {
+    if stats.patterns > MAX_PATTERNS {
         return refuse(format!("the schema has more than {MAX_PATTERNS} patterns"));
     }
-    Ok(census)
+    Ok(stats)
 }
 
 fn resolve<'a>(root: &'a Json, reference: &str) -> Result<&'a Json, SchemaError> {
@@ -112,10 +112,12 @@ impl FanOut<'_> {
             None if depth > MAX_DEPTH => return too_long(),
             None => self.known.insert(schema, None),
         };
-        let inline =
-            walk::children(schema).into_iter().filter(|(reach, _)| *reach == Reach::Itself);
+        let inline = walk::children(schema)
+            .into_iter()
+            .filter(|(applies_to, _)| *applies_to == AppliesTo::Itself);
         let (mut count, mut chain) = (1, 0);
-        for child in inline.map(|(_, child)| child).chain(walk::target(self.root, schema)) {
+        let target = schema.as_object().and_then(|own| keywords::reference(own, self.root));
+        for child in inline.map(|(_, child)| child).chain(target) {
             let (child_count, child_chain) = self.measure(child, depth + 1)?;
             (count, chain) = (count + child_count, chain.max(child_chain + 1));
         }

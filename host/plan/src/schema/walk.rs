@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 /// What a subschema applies to.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub(super) enum AppliesTo {
     /// The same value as its parent.
     Itself,
     /// An element, a field or a field's name.
@@ -13,32 +13,34 @@ pub(super) enum Reach {
     Definition,
 }
 
-/// How far a keyword's subschemas reach, and whether it holds them by name.
-fn keyword(name: &str) -> Option<(Reach, bool)> {
+/// What a keyword's subschemas apply to, and whether it holds them by name.
+fn keyword(name: &str) -> Option<(AppliesTo, bool)> {
     Some(match name {
-        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => (Reach::Itself, false),
-        "dependentSchemas" | "dependencies" => (Reach::Itself, true),
+        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => (AppliesTo::Itself, false),
+        "dependentSchemas" | "dependencies" => (AppliesTo::Itself, true),
         "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains"
-        | "contentSchema" => (Reach::Part, false),
-        "additionalProperties" | "unevaluatedProperties" | "propertyNames" => (Reach::Part, false),
-        "properties" | "patternProperties" => (Reach::Part, true),
-        "$defs" | "definitions" => (Reach::Definition, true),
+        | "contentSchema" => (AppliesTo::Part, false),
+        "additionalProperties" | "unevaluatedProperties" | "propertyNames" => {
+            (AppliesTo::Part, false)
+        }
+        "properties" | "patternProperties" => (AppliesTo::Part, true),
+        "$defs" | "definitions" => (AppliesTo::Definition, true),
         _ => return None,
     })
 }
 
 /// The schemas directly inside `schema`.
-pub(super) fn children(schema: &Json) -> Vec<(Reach, &Json)> {
+pub(super) fn children(schema: &Json) -> Vec<(AppliesTo, &Json)> {
     let mut found = Vec::new();
     for (key, value) in schema.as_object().into_iter().flatten() {
         match (keyword(key), value) {
-            (Some((reach, true)), Json::Object(named)) => {
-                found.extend(named.values().map(|child| (reach, child)))
+            (Some((applies_to, true)), Json::Object(named)) => {
+                found.extend(named.values().map(|child| (applies_to, child)))
             }
-            (Some((reach, false)), Json::Array(listed)) => {
-                found.extend(listed.iter().map(|child| (reach, child)))
+            (Some((applies_to, false)), Json::Array(listed)) => {
+                found.extend(listed.iter().map(|child| (applies_to, child)))
             }
-            (Some((reach, false)), child) => found.push((reach, child)),
+            (Some((applies_to, false)), child) => found.push((applies_to, child)),
             _ => {}
         }
     }
@@ -74,16 +76,6 @@ pub(super) fn resolve<'a>(root: &'a Json, reference: &str) -> Option<&'a Json> {
     } else {
         anchored(root, &fragment)
     }
-}
-
-/// The schema that `schema`'s own `$ref` names.
-pub(super) fn target<'a>(root: &'a Json, schema: &Json) -> Option<&'a Json> {
-    resolve(root, schema.get("$ref")?.as_str()?)
-}
-
-/// The elements of the array under `key`.
-pub(super) fn listed<'a>(schema: &'a Json, key: &str) -> &'a [Json] {
-    schema.get(key).and_then(Json::as_array).map_or(&[], Vec::as_slice)
 }
 
 fn anchored<'a>(schema: &'a Json, anchor: &str) -> Option<&'a Json> {

@@ -3,7 +3,7 @@
 use planhost_plan::ir::{Arg, Condition, Expr, Retry, Root};
 use serde_json::{Value as Json, json};
 
-use crate::support::{CLEAN, after_three_steps, codes, echo, meaning, output, program};
+use crate::support::{CATALOG, CLEAN, after_three_steps, codes, echo, meaning, output, program};
 
 /// A step that gives `text`, with more keys.
 fn read(id: &str, keys: Json) -> Json {
@@ -143,6 +143,22 @@ fn plan_inputs_are_typed_and_their_defaults_validated() {
     assert_eq!(codes(&plan(json!({"type": "string", "default": 1}))), ["invalid-value"]);
     assert_eq!(codes(&plan(json!({"type": "text"}))), ["invalid-plan"]);
     assert_eq!(codes(&plan(json!("string"))), ["invalid-plan"]);
+}
+
+#[test]
+fn inputs_are_bound_by_position_with_their_defaults() {
+    let inputs = json!({"a": {"type": "string"}, "b": {"type": "integer", "default": 2}});
+    let list = CATALOG.check(&json!({"inputs": inputs, "steps": []})).unwrap();
+    let bind = |given: Json| {
+        list.bind_inputs(&serde_json::from_value(given).unwrap()).map_err(|it| it.to_string())
+    };
+    assert_eq!(bind(json!({"a": "x"})), Ok(vec![Some("x".into()), Some(2.into())]));
+    assert_eq!(bind(json!({"b": 3, "a": "x"})), Ok(vec![Some("x".into()), Some(3.into())]));
+    assert_eq!(
+        bind(json!({})).unwrap_err(),
+        "invalid-input: input `a` is required, and has no value"
+    );
+    assert!(bind(json!({"c": 1})).unwrap_err().ends_with("no input `c`: the plan takes `a`, `b`"));
 }
 
 #[test]

@@ -73,6 +73,6 @@ fn nothing_from_a_plan_reaches_the_terminal_as_a_control_character() {
     assert_eq!(found.len(), 2);
     for diagnostic in found {
         let shown = diagnostic.render(&source, false).replace('\n', "") + &diagnostic.to_string();
-        assert!(!shown.contains(planhost_plan::ir::is_harmful), "{shown:?}");
+        assert!(!shown.contains(planhost_plan::text::is_harmful), "{shown:?}");
     }
 }

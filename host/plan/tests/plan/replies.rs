@@ -1,6 +1,7 @@
 //! Finding the plan in what a model or an editor hands over.
 
-use planhost_plan::{Source, ir};
+use planhost_plan::Source;
+use planhost_plan::reply::{called_actions, json_values};
 use serde_json::json;
 
 use crate::support::{codes, diagnostics, last_argument, literal, meaning};
@@ -87,16 +88,28 @@ fn what_would_take_a_guess_is_refused() {
     }
 }
 
+fn utf16(text: &str) -> [Vec<u8>; 2] {
+    [u16::to_le_bytes, u16::to_be_bytes].map(|unit| text.encode_utf16().flat_map(unit).collect())
+}
+
 #[test]
-fn files_are_read_in_any_unicode_encoding() {
-    for text in [PLAN.to_owned(), format!("\u{feff}{PLAN}\r\n")] {
-        let utf16 =
-            |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
-            let source = Source::from_bytes("plan.json", bytes);
-            assert_eq!(source.decoding_error(), None);
-            assert_eq!(meaning(source), meaning(PLAN));
-        }
+fn a_byte_order_mark_decides_the_encoding() {
+    let marked = format!("\u{feff}{PLAN}\r\n");
+    for bytes in utf16(&marked).into_iter().chain([PLAN.into(), marked.into()]) {
+        let source = Source::from_bytes("plan.json", bytes);
+        assert_eq!(source.decoding_error(), None);
+        assert_eq!(meaning(source), meaning(PLAN));
+    }
+}
+
+#[test]
+fn utf16_without_a_mark_and_utf32_are_refused_with_the_fix() {
+    let utf32 =
+        format!("\u{feff}{PLAN}").chars().flat_map(|it| u32::from(it).to_le_bytes()).collect();
+    for bytes in utf16(PLAN).into_iter().chain(utf16("[]")).chain([utf32]) {
+        let found = diagnostics(Source::from_bytes("plan.json", bytes)).remove(0);
+        assert_eq!(found.code, "syntax");
+        assert!(found.message.ends_with("without a byte-order mark; save the file as UTF-8"));
     }
 }
 
@@ -104,7 +117,7 @@ fn files_are_read_in_any_unicode_encoding() {
 fn another_encoding_is_named_as_the_cause() {
     let latin1: Vec<u8> = format!("\n{PLAN}").chars().map(|character| character as u8).collect();
     let source = Source::from_bytes("plan.json", latin1);
-    assert!(source.decoding_error().unwrap().starts_with("line 2 is neither UTF-8"));
+    assert!(source.decoding_error().unwrap().starts_with("line 2 is not UTF-8; save the file as"));
     let found = diagnostics(source).remove(0);
     assert_eq!(
         (&*found.code, found.line, found.column),
@@ -115,9 +128,6 @@ fn another_encoding_is_named_as_the_cause() {
 #[test]
 fn a_reply_gives_its_actions_and_its_other_values() {
     let reply = format!("<think>[1]</think> {{'ask': True}} {{\"a\": 1, \"a\": 2}} {PLAN}").into();
-    assert_eq!(ir::called_actions(&reply), ["core.echo"]);
-    assert_eq!(
-        ir::json_values(&reply),
-        [json!({"ask": true}), serde_json::from_str(PLAN).unwrap()]
-    );
+    assert_eq!(called_actions(&reply), ["core.echo"]);
+    assert_eq!(json_values(&reply), [json!({"ask": true}), serde_json::from_str(PLAN).unwrap()]);
 }

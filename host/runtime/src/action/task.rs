@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use planhost_plan::{
-    ActionDef, ActionList, Catalog, CatalogEntry, CheckOptions, Effect, Port, Source, ir,
+    ActionDef, ActionList, Catalog, CatalogEntry, CheckOptions, Effect, Port, Source, reply,
 };
 use serde_json::json;
 
@@ -73,7 +73,7 @@ fn callees_first<'a>(
         })
     };
     let callees =
-        |plan| ir::called_actions(plan).iter().filter_map(|written| meant(written)).collect();
+        |plan| reply::called_actions(plan).iter().filter_map(|written| meant(written)).collect();
     let mut waiting: BTreeMap<_, Vec<_>> =
         tasks.iter().map(|(name, plan)| (name, callees(plan))).collect();
     let mut order = Vec::new();

@@ -1,10 +1,11 @@
 //! How JSON values and the contents of files are written in TOML.
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD as BASE64;
+mod contents;
+
 use serde_json::{Map, Value as Json, json};
 use toml_edit::{Array, InlineTable, Value as Toml};
 
+pub use self::contents::{contents, from_contents, is_document, to_base64};
 use crate::error::{Problem, refuse};
 
 pub type Table = Map<String, Json>;
@@ -15,7 +16,6 @@ const JSON: &str = "$json";
 pub const MATCH: &str = "$match";
 /// How the TOML parser hands over a date that has no quotes.
 const DATE: &str = "$__toml_private_datetime";
-const BYTES: &str = "base64";
 
 /// What `value` holds under `key`, if that is all it holds.
 pub fn tagged<'a>(value: &'a Json, key: &str) -> Option<&'a Json> {
@@ -63,35 +63,6 @@ pub fn encode(value: &Json) -> Json {
         Json::Bool(_) | Json::String(_) => value.clone(),
         _ => json!({ JSON: value.to_string() }),
     }
-}
-
-/// Whether contents are written as the JSON document that they hold.
-pub fn is_document(written: &Json) -> bool {
-    !written.is_string() && [BYTES, MATCH, DATE].iter().all(|key| tagged(written, key).is_none())
-}
-
-/// The contents of a file or a body: text as it is, `{ base64 = … }`, or a JSON document.
-pub fn contents(written: &Json) -> Result<Vec<u8>, Problem> {
-    if let Some(encoded) = tagged(written, BYTES) {
-        let Some(encoded) = encoded.as_str() else { refuse!("`{BYTES}` takes text") };
-        let encoded: String = encoded.split_ascii_whitespace().collect();
-        return BASE64
-            .decode(encoded)
-            .map_err(|error| Problem::from(error).at(format_args!("`{BYTES}`")));
-    }
-    Ok(match decode(written)? {
-        Json::String(text) if !is_document(written) => text.into_bytes(),
-        document => document.to_string().into_bytes(),
-    })
-}
-
-/// Contents as text where they are text, else as `{ base64 = … }`.
-pub fn from_contents(bytes: &[u8]) -> Json {
-    str::from_utf8(bytes).map_or_else(|_| json!({ BYTES: to_base64(bytes) }), Json::from)
-}
-
-pub fn to_base64(bytes: &[u8]) -> String {
-    BASE64.encode(bytes)
 }
 
 /// An [encoded](encode) value, written inline.

@@ -1,21 +1,21 @@
-//! A plan in one spelling: what `parse` gives to `check`. Every part knows its place in the text.
+//! A plan as the checker receives it, whichever spellings it used. Every part keeps its place in
+//! the text.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::ids::{Name, StepIds, StepName};
+use super::json::Json;
 use crate::Value;
-use crate::diagnostic::{Code, Log};
 use crate::ir::{PlanInput, Retry};
-use crate::parse::{Json, StepIds};
 use crate::source::Span;
-use crate::text::Quoted;
 
 pub(crate) struct Plan<'a> {
     pub name: Option<&'a str>,
     pub description: Option<&'a str>,
-    /// Each with whether its declaration is sound.
+    /// Each with whether its declaration is valid.
     pub inputs: Vec<(PlanInput, bool)>,
     /// `steps`, then `finally`.
     pub steps: Vec<Step<'a>>,
@@ -33,19 +33,14 @@ pub(crate) struct Step<'a> {
     pub control: Option<Box<Control<'a>>>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Name<'a> {
-    pub text: &'a str,
-    pub span: Span,
-}
-
 /// The action that a step names.
 #[derive(Clone, Copy)]
 pub(crate) enum Callee<'a> {
     Action(Name<'a>),
     /// A full action name, or a plugin that has one action.
     Plugin(Name<'a>),
-    /// With `may_be_label`, the action came from `name` or `type`, which are comments if the plugin says it all.
+    /// With `may_be_label`, the action came from `name` or `type`, which is only a label if
+    /// `plugin` alone identifies an action.
     Both {
         plugin: &'a str,
         action: Name<'a>,
@@ -76,7 +71,7 @@ impl<'a> Callee<'a> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Arguments<'a> {
     pub object: Option<Json<'a>>,
-    /// Some were lost to a fault that is already reported, so none is missed.
+    /// A reported fault hid some arguments, so missing inputs are not reported.
     pub incomplete: bool,
     /// Whether `{"value": V}` stands for V.
     pub wraps_literals: bool,
@@ -108,41 +103,6 @@ pub(crate) enum Guard<'a> {
     Holds(Json<'a>),
     Not(Box<Guard<'a>>),
     All(Vec<Guard<'a>>),
-}
-
-/// A mention of a step, and the step that it means.
-#[derive(Clone, Copy)]
-pub(crate) struct StepName<'a> {
-    pub name: Name<'a>,
-    pub target: Target,
-    /// Repeats a mention that is checked elsewhere, so its faults are not reported again.
-    pub is_echo: bool,
-}
-
-impl<'a> StepName<'a> {
-    pub fn new(name: Name<'a>, target: Target) -> Self {
-        Self { name, target, is_echo: false }
-    }
-
-    /// Reports that no step has this name; `earlier` are those that could have been meant.
-    pub fn report_unknown(self, earlier: &[Step<'_>], log: &mut Log) {
-        /// A bound on the search keeps the cost of a fault the same in a plan of any length.
-        const MAX_SEARCHED: usize = 2048;
-        let Name { text, span } = self.name;
-        let hint = if text == "0" { "; numbering starts at 1" } else { "" };
-        log.error(Code::UnknownStep, span, format_args!("there is no step {}{hint}", Quoted(text)))
-            .candidates(text, || earlier.iter().rev().take(MAX_SEARCHED).map(|step| &*step.id));
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Target {
-    Step(usize),
-    /// The first and the last of several steps with this id.
-    Duplicate(usize, usize),
-    Unknown,
-    /// A fault that is already reported.
-    Reported,
 }
 
 /// One level of a value in a plan. The levels below are read as the checker descends.

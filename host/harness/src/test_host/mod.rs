@@ -1,7 +1,7 @@
-//! A host that is cut off from the machine, and the trials that run in it.
+//! A host with a temporary folder and no network, in which cases and checks run.
 
 mod folder;
-pub mod wire;
+pub mod network;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use planhost::{
 use serde_json::{Value as Json, json};
 
 pub use self::folder::Folder;
-use self::wire::{Reply, Wire};
+use self::network::{FakeNetwork, Reply};
 use crate::error::Problem;
 use crate::notation::Table;
 
@@ -24,18 +24,18 @@ pub const CALL: &str = "call";
 const FAIL: &str = "harness.later_step";
 pub const INJECTED: &str = "injected";
 
-/// What a lab is built from.
+/// What a test host is built from.
 #[derive(Clone)]
-pub struct Equipment {
-    pub subject: Plugin,
+pub struct TestConfig {
+    pub tested: Plugin,
     pub others: Vec<Plugin>,
     pub cache_dir: Option<PathBuf>,
     pub on_compile: Arc<dyn Fn(Compiling) + Send + Sync>,
 }
 
-/// What surrounds the plugin in one trial.
+/// The files, replies and settings of one run.
 #[derive(Clone, Default)]
-pub struct Setup {
+pub struct Environment {
     pub files: Table,
     pub http: Vec<Reply>,
     pub settings: BTreeMap<String, String>,
@@ -45,16 +45,16 @@ pub struct Setup {
     pub origin: Option<&'static str>,
 }
 
-/// Runs one trial at a time, since all share the wire.
-pub struct Lab {
-    equipment: Equipment,
-    pub host: Host,
-    subject: PluginInfo,
-    pub wire: Arc<Mutex<Wire>>,
+/// Makes one run at a time, since all share the fake network.
+pub struct TestHost {
+    config: TestConfig,
+    pub inner: Host,
+    tested: PluginInfo,
+    pub network: Arc<Mutex<FakeNetwork>>,
 }
 
 /// A run that has ended, and what it left.
-pub struct Trial {
+pub struct TestRun {
     pub report: Report,
     /// Each as `level: message`.
     pub logs: Vec<String>,
@@ -62,24 +62,24 @@ pub struct Trial {
     pub scope: Scope,
 }
 
-impl Lab {
-    pub async fn open(equipment: Equipment) -> Result<Self, planhost::Error> {
-        let wire = Arc::new(Mutex::new(Wire::default()));
-        let (stub, on_compile) = (wire.clone(), equipment.on_compile.clone());
+impl TestHost {
+    pub async fn open(config: TestConfig) -> Result<Self, planhost::Error> {
+        let network = Arc::new(Mutex::new(FakeNetwork::default()));
+        let (stub, on_compile) = (network.clone(), config.on_compile.clone());
         let mut builder = Host::builder()
-            .plugin(equipment.subject.clone())
+            .plugin(config.tested.clone())
             .http_stub(Arc::new(move |request| stub.lock().answer(request)))
             .on_compile(move |compiling| on_compile(compiling));
-        if let Some(dir) = &equipment.cache_dir {
+        if let Some(dir) = &config.cache_dir {
             builder = builder.cache_dir(dir);
         }
         let host = builder.build().await?;
-        // Only now, while it is alone, can the subject be told from the others.
-        let subject = host
+        // The plugin under test is the only one loaded so far.
+        let tested = host
             .plugins()
             .pop()
             .ok_or_else(|| planhost::Error::Unknown("the plugin under test".into()))?;
-        for plugin in &equipment.others {
+        for plugin in &config.others {
             host.add(plugin.clone()).await?;
         }
         let fail = |_, _| async { Err(planhost::Failure::new(INJECTED, "a later step fails")) };
@@ -90,52 +90,51 @@ impl Lab {
             fail,
         ))
         .await?;
-        Ok(Self { equipment, host, subject, wire })
+        Ok(Self { config, inner: host, tested, network })
     }
 
-    /// A lab of its own for a plan, with the standard plugins that it mentions: the others need not compile.
+    /// A new host for a plan, with only the standard plugins that it mentions, to save compiling.
     pub async fn for_plan(&self, plan: &str) -> Result<Self, planhost::Error> {
-        let loaded = self.host.plugins();
+        let loaded = self.inner.plugins();
         let wanted = |name: &str| {
             let mentioned =
                 [".", "\"", "'"].iter().any(|end| plan.contains(&format!("{name}{end}")));
             mentioned && loaded.iter().all(|plugin| plugin.name != name)
         };
-        let mut equipment = self.equipment.clone();
-        equipment
+        let mut config = self.config.clone();
+        config
             .others
             .extend(Plugin::standard().filter(|(name, _)| wanted(name)).map(|(_, plugin)| plugin));
-        Self::open(equipment).await
+        Self::open(config).await
     }
 
-    pub fn subject(&self) -> &PluginInfo {
-        &self.subject
+    pub fn tested(&self) -> &PluginInfo {
+        &self.tested
     }
 
-    /// The subject's actions.
+    /// The actions of the plugin under test.
     pub fn actions(&self) -> Vec<Arc<ActionDef>> {
-        self.subject.actions.iter().filter_map(|name| self.host.action(name).def()).collect()
+        self.tested.actions.iter().filter_map(|name| self.inner.action(name).def()).collect()
     }
 
-    /// An action's name without the subject's.
+    /// An action's name without that of the plugin under test.
     pub fn bare<'a>(&self, name: &'a str) -> &'a str {
-        name.strip_prefix(&self.subject.name)
-            .and_then(|rest| rest.strip_prefix('.'))
-            .unwrap_or(name)
+        name.strip_prefix(&self.tested.name).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name)
     }
 
-    /// Runs `plan` in a fresh folder. With `obliging`, every request to a granted origin gets a reply.
+    /// Runs `plan` in a fresh folder. With `answers_all`, every request to a granted origin gets a reply.
     pub async fn run(
         &self,
-        setup: &Setup,
+        environment: &Environment,
         plan: Source,
         inputs: Table,
-        obliging: bool,
-    ) -> Result<Trial, Problem> {
-        let (folder, mut wire) = (Folder::new(&setup.files)?, Wire::new(&setup.http)?);
-        let scope = self.scope(setup, &folder, &wire)?;
-        wire.obliging = obliging;
-        *self.wire.lock() = wire;
+        answers_all: bool,
+    ) -> Result<TestRun, Problem> {
+        let (folder, mut network) =
+            (Folder::new(&environment.files)?, FakeNetwork::new(&environment.http)?);
+        let scope = self.scope(environment, &folder, &network)?;
+        network.answers_all = answers_all;
+        *self.network.lock() = network;
 
         let logs = Arc::new(Mutex::new(Vec::new()));
         let sink = logs.clone();
@@ -157,25 +156,32 @@ impl Lab {
             Err(rejected) => Report::from(&rejected),
         };
         let logs = std::mem::take(&mut *logs.lock());
-        Ok(Trial { report, logs, folder, scope })
+        Ok(TestRun { report, logs, folder, scope })
     }
 
-    fn scope(&self, setup: &Setup, folder: &Folder, wire: &Wire) -> Result<Scope, Problem> {
-        let plugins = self.host.plugins();
+    fn scope(
+        &self,
+        environment: &Environment,
+        folder: &Folder,
+        network: &FakeNetwork,
+    ) -> Result<Scope, Problem> {
+        let plugins = self.inner.plugins();
         let asked = plugins.iter().flat_map(|plugin| &plugin.capabilities);
         let named = asked
             .filter(|asked| asked.kind == "http" && asked.target != "*")
             .map(|asked| asked.target.as_str());
-        let origins = named.chain(wire.origins()).chain(setup.origin);
+        let origins = named.chain(network.origins()).chain(environment.origin);
         let grants =
             origins.fold(folder.grants(&plugins)?, |grants, origin| grants.allow_http(origin));
-        let grants =
-            setup.env.iter().fold(grants, |grants, (name, value)| grants.env_value(name, value));
-        let scope = self.host.scope().dir(folder.path()).grants(grants).limits(setup.limits);
-        let scope = setup
+        let grants = environment
+            .env
+            .iter()
+            .fold(grants, |grants, (name, value)| grants.env_value(name, value));
+        let scope = self.inner.scope().dir(folder.path()).grants(grants).limits(environment.limits);
+        let scope = environment
             .settings
             .iter()
-            .fold(scope, |scope, (key, value)| scope.setting(&self.subject.name, key, value));
+            .fold(scope, |scope, (key, value)| scope.setting(&self.tested.name, key, value));
         Ok(scope.build()?)
     }
 }

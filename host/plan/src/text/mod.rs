@@ -1,7 +1,10 @@
-//! Other people's text inside messages: short, and harmless on a terminal.
+//! Text from outside: decoding it, and making it short and harmless enough for a message.
+
+mod decode;
 
 use std::fmt::{self, Write as _};
 
+pub use self::decode::{DecodeError, decode};
 use crate::Value;
 
 /// Whether `character` could move the cursor, end a line or reorder the text around it.
@@ -18,23 +21,39 @@ pub fn shorten(text: &str, max_bytes: usize) -> String {
     }
 }
 
-/// At most so many characters of a text, with the harmful ones escaped.
-pub(crate) struct Clipped<'a>(pub &'a str, pub usize);
+/// The first `max_chars` characters of `text`, and the rest.
+pub fn cut(text: &str, max_chars: usize) -> (&str, &str) {
+    text.split_at(text.char_indices().nth(max_chars).map_or(text.len(), |(end, _)| end))
+}
+
+/// Prose on one line: each run of white space or control characters becomes one space, and `…`
+/// replaces what follows the first `max_chars` characters.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|it: char| it.is_whitespace() || it.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    shorten(&line, cut(&line, max_chars).0.len())
+}
+
+/// Displays at most so many characters of a text, with `…` after them if there are more.
+/// [Harmful](is_harmful) characters are escaped.
+#[derive(Clone, Copy, Debug)]
+pub struct Clipped<'a>(pub &'a str, pub usize);
 
 impl fmt::Display for Clipped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let &Self(text, limit) = self;
-        if text.len() <= limit && !text.contains(is_harmful) {
+        let &Self(text, max_chars) = self;
+        if text.len() <= max_chars && !text.contains(is_harmful) {
             return f.write_str(text);
         }
-        for (count, character) in text.chars().enumerate() {
-            match character {
-                _ if count == limit => return f.write_char('…'),
-                _ if is_harmful(character) => write!(f, "{}", character.escape_default())?,
-                _ => f.write_char(character)?,
+        let (shown, rest) = cut(text, max_chars);
+        for character in shown.chars() {
+            if is_harmful(character) {
+                write!(f, "{}", character.escape_default())?;
+            } else {
+                f.write_char(character)?;
             }
         }
-        Ok(())
+        f.write_str(if rest.is_empty() { "" } else { "…" })
     }
 }
 

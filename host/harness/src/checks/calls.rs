@@ -5,22 +5,23 @@ use std::sync::Arc;
 use planhost::{ActionDef, Effect, Failure, FailureSource, Limits, Source};
 use serde_json::json;
 
-use super::generate::{DIR, FILE, Generator, Mood, ORIGIN};
+use super::generate::{DIR, FILE, Generator, ORIGIN, Style};
 use crate::Verdict;
 use crate::case::Case;
 use crate::error::Problem;
-use crate::lab::{self, CALL, Lab, Setup, Trial};
 use crate::notation::Table;
 use crate::results::Finding;
+use crate::test_host::{self, CALL, Environment, TestHost, TestRun};
 
 const GENERATED_CALLS: usize = 40;
-/// An action may be as slow as it is asked to be, so a limit is no fault; but each one met costs time.
+/// Reaching a limit is no fault, since an input may ask for slow work. It takes long, so the calls
+/// stop after this many.
 const LIMITS_MET: usize = 3;
 const LIMIT_CODES: [&str; 4] = ["timeout", "out-of-fuel", "out-of-memory", "limit-exceeded"];
 
 /// What an action's calls showed. Each fault is the first of its kind.
 #[derive(Default)]
-pub struct Survey {
+pub struct CallSummary {
     succeeded: usize,
     failed: usize,
     limited: usize,
@@ -30,56 +31,59 @@ pub struct Survey {
     ungenerated: Option<Arc<str>>,
     crash: Option<String>,
     bad_cleanup: Option<String>,
-    overreach: Option<String>,
+    effect_violation: Option<String>,
 }
 
-impl Survey {
-    /// Generated calls borrow the surroundings of the action's cases, to get as far as those do.
-    pub async fn take(
-        lab: &Lab,
+impl CallSummary {
+    /// Generated calls use the files and replies of the action's cases, so they get as far as those do.
+    pub async fn collect(
+        host: &TestHost,
         action: &ActionDef,
         cases: &[&Case],
         seed: u64,
     ) -> Result<Self, Problem> {
-        let mut survey = Self::default();
+        let mut summary = Self::default();
         let mut starts = Vec::new();
-        for case in cases.iter().filter(|case| case.action(lab).as_deref() == Some(&action.name)) {
+        for case in cases.iter().filter(|case| case.action(host).as_deref() == Some(&action.name)) {
             // A faulty case is reported as itself.
-            let (Ok(args), setup) = (case.args(), surroundings(case.setup())) else { continue };
-            if survey
-                .call(lab, action, &setup, &args)
+            let (Ok(args), environment) = (case.args(), with_samples(case.environment())) else {
+                continue;
+            };
+            if summary
+                .call(host, action, &environment, &args)
                 .await
-                .is_ok_and(|trial| trial.report.step(CALL).is_some())
+                .is_ok_and(|run| run.report.step(CALL).is_some())
             {
-                starts.push((setup, args));
+                starts.push((environment, args));
             }
         }
         if starts.is_empty() {
-            starts.push((surroundings(Setup::default()), Table::new()));
+            starts.push((with_samples(Environment::default()), Table::new()));
         }
 
-        let (mut generator, mut tried) = (Generator::new(seed, Mood::Plain), Vec::new());
-        for (round, (setup, known)) in starts.iter().cycle().take(GENERATED_CALLS).enumerate() {
-            generator.mood = match round {
-                0 => Mood::Plain,
-                1 => Mood::Empty,
-                _ if round % 2 == 1 && survey.limited == 0 => Mood::Extreme,
-                _ => Mood::Odd,
+        let (mut generator, mut tried) = (Generator::new(seed, Style::Plain), Vec::new());
+        for (round, (environment, known)) in starts.iter().cycle().take(GENERATED_CALLS).enumerate()
+        {
+            generator.style = match round {
+                0 => Style::Plain,
+                1 => Style::Empty,
+                _ if round % 2 == 1 && summary.limited == 0 => Style::Extreme,
+                _ => Style::Odd,
             };
             match generator.args(&action.inputs, known) {
                 Ok(args) if !tried.contains(&args) => {
-                    let trial = survey.call(lab, action, setup, &args).await?;
-                    survey.judge_generated(lab, action, &args, &trial);
+                    let run = summary.call(host, action, environment, &args).await?;
+                    summary.judge_generated(host, action, &args, &run);
                     tried.push(args);
                 }
                 Ok(_) => {}
-                Err(input) => survey.ungenerated = Some(input),
+                Err(input) => summary.ungenerated = Some(input),
             }
-            if survey.limited == LIMITS_MET {
+            if summary.limited == LIMITS_MET {
                 break;
             }
         }
-        Ok(survey)
+        Ok(summary)
     }
 
     pub fn inputs(&self) -> Finding {
@@ -116,45 +120,51 @@ impl Survey {
     }
 
     pub fn effect(&self) -> Finding {
-        conclude(&self.overreach, self.calls, "no call could be made")
+        conclude(&self.effect_violation, self.calls, "no call could be made")
     }
 
     async fn call(
         &mut self,
-        lab: &Lab,
+        host: &TestHost,
         action: &ActionDef,
-        setup: &Setup,
+        environment: &Environment,
         args: &Table,
-    ) -> Result<Trial, Problem> {
+    ) -> Result<TestRun, Problem> {
         // The run fails in the end, so that undo hooks run too.
-        let plan = json!([lab::call_step(&action.name, args), lab::failing_step()]);
-        let trial = lab.run(setup, Source::from(&plan), Table::new(), true).await?;
-        self.calls += usize::from(trial.report.step(CALL).is_some());
+        let plan = json!([test_host::call_step(&action.name, args), test_host::failing_step()]);
+        let run = host.run(environment, Source::from(&plan), Table::new(), true).await?;
+        self.calls += usize::from(run.report.step(CALL).is_some());
         let (slot, fault) = match action.effect {
             Effect::Write => {
-                let fault = self.clean_up_again(lab, &trial).await?;
+                let fault = self.clean_up_again(host, &run).await?;
                 (&mut self.bad_cleanup, fault)
             }
-            _ => (&mut self.overreach, overreach(&trial)),
+            _ => (&mut self.effect_violation, effect_violation(&run)),
         };
-        note(slot, fault, lab, action, args, &trial);
-        Ok(trial)
+        note(slot, fault, host, action, args, &run);
+        Ok(run)
     }
 
-    fn judge_generated(&mut self, lab: &Lab, action: &ActionDef, args: &Table, trial: &Trial) {
-        let Some(step) = trial.report.step(CALL) else { return };
+    fn judge_generated(
+        &mut self,
+        host: &TestHost,
+        action: &ActionDef,
+        args: &Table,
+        run: &TestRun,
+    ) {
+        let Some(step) = run.report.step(CALL) else { return };
         let Some(error) = step.error.as_deref() else { return self.succeeded += 1 };
-        // A made-up reply is not what the plugin's server would send: only a trap is never excused.
-        let was_misled = !lab.wire.lock().unforeseen.is_empty();
+        // After a made-up reply, which the real server would not send, only a trap counts as a bug.
+        let got_made_up_reply = !host.network.lock().unmatched.is_empty();
         let is_bug = is_host(error, &["invalid-output"]) || error.code == "exception";
-        if is_trap(error) || (is_bug && !was_misled) {
+        if is_trap(error) || (is_bug && !got_made_up_reply) {
             note(
                 &mut self.crash,
                 Some(format!("a generated call failed with {error}")),
-                lab,
+                host,
                 action,
                 args,
-                trial,
+                run,
             );
         } else if is_host(error, &LIMIT_CODES) {
             self.limited += 1;
@@ -166,24 +176,24 @@ impl Survey {
     /// Repeats the hooks that ran, as a recovery after a crash would.
     async fn clean_up_again(
         &mut self,
-        lab: &Lab,
-        trial: &Trial,
+        host: &TestHost,
+        run: &TestRun,
     ) -> Result<Option<String>, Problem> {
-        let hooks = &trial.report.cleanups;
+        let hooks = &run.report.cleanups;
         if let Some((hook, error)) =
             hooks.iter().find_map(|hook| Some((hook, hook.error.as_ref()?)))
         {
-            // A hook that made-up surroundings defeat says nothing about its second run.
+            // A hook may fail only because the files and replies are made up, so only a trap counts.
             return Ok(is_trap(error)
                 .then(|| format!("the cleanup of `{}` failed with {error}", hook.token)));
         }
         if hooks.is_empty() {
             return Ok(None);
         }
-        let before = trial.folder.snapshot()?;
-        lab.wire.lock().deletes_once = true;
+        let before = run.folder.snapshot()?;
+        host.network.lock().deletes_once = true;
         for hook in hooks {
-            match trial.scope.clean_up(&hook.plugin, &hook.token).await {
+            match run.scope.clean_up(&hook.plugin, &hook.token).await {
                 Ok(()) => self.cleaned_twice += 1,
                 Err(error) if is_host(&error, &LIMIT_CODES) => return Ok(None),
                 Err(error) => {
@@ -194,24 +204,24 @@ impl Survey {
                 }
             }
         }
-        let after = trial.folder.snapshot()?;
+        let after = run.folder.snapshot()?;
         let changed =
             before.keys().chain(after.keys()).find(|path| before.get(*path) != after.get(*path));
         Ok(changed.map(|path| format!("a second cleanup changed `{}`", path.display())))
     }
 }
 
-/// A case's surroundings, with what generated inputs name, under limits that keep a survey short.
-fn surroundings(mut setup: Setup) -> Setup {
-    setup.files.entry(FILE).or_insert("a,b\n1,2\n".into());
-    setup.files.entry(format!("{DIR}/{FILE}")).or_insert("naïve".into());
+/// Adds the files and the origin that generated inputs name, and limits that keep the calls short.
+fn with_samples(mut environment: Environment) -> Environment {
+    environment.files.entry(FILE).or_insert("a,b\n1,2\n".into());
+    environment.files.entry(format!("{DIR}/{FILE}")).or_insert("naïve".into());
     let limits = Limits::default().timeout_ms(1000).fuel(1_000_000_000).write_mb(16);
-    Setup { limits, origin: Some(ORIGIN), ..setup }
+    Environment { limits, origin: Some(ORIGIN), ..environment }
 }
 
 /// What the sandbox refused because of the action's effect. It logs that even if the action hides it.
-fn overreach(trial: &Trial) -> Option<String> {
-    let mut refusals = trial.logs.iter().filter_map(|line| line.strip_prefix("warn: denied: "));
+fn effect_violation(run: &TestRun) -> Option<String> {
+    let mut refusals = run.logs.iter().filter_map(|line| line.strip_prefix("warn: denied: "));
     refusals.find(|refusal| refusal.starts_with("an action with the effect")).map(String::from)
 }
 
@@ -229,14 +239,14 @@ fn is_host(error: &Failure, codes: &[&str]) -> bool {
 fn note(
     slot: &mut Option<String>,
     fault: Option<String>,
-    lab: &Lab,
+    host: &TestHost,
     action: &ActionDef,
     args: &Table,
-    trial: &Trial,
+    run: &TestRun,
 ) {
     if let (None, Some(fault)) = (&slot, fault) {
-        let call = super::call_text(lab.bare(&action.name), args);
-        *slot = Some(format!("{}\nThe call, as a case:\n{call}", trial.folder.abbreviate(&fault)));
+        let call = super::call_text(host.bare(&action.name), args);
+        *slot = Some(format!("{}\nThe call, as a case:\n{call}", run.folder.abbreviate(&fault)));
     }
 }
 

@@ -1,4 +1,4 @@
-//! The temporary folder of one trial.
+//! The temporary folder of one run.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -45,7 +45,9 @@ impl Folder {
                 refuse!("a directory is written \"name/\" = true, a file with its contents")
             }
             (false, _) => {
-                path.parent().map(fs::create_dir_all).transpose()?;
+                if let Some(parent) = path.parent() {
+                    fs::create_dir_all(parent)?;
+                }
                 fs::write(path, notation::contents(written)?)?;
             }
         }

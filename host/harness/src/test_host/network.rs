@@ -1,4 +1,4 @@
-//! Canned HTTP replies, in place of a network.
+//! CannedReply HTTP replies, in place of a network.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +27,7 @@ pub struct Reply {
 
 type Answer = Result<Response<Vec<u8>>, String>;
 
-struct Canned {
+struct CannedReply {
     /// Matches a request's [`line`].
     request: Regex,
     origin: String,
@@ -35,25 +35,30 @@ struct Canned {
     used: bool,
 }
 
-/// What answers a plugin's requests during one trial, and remembers them.
+/// What answers a plugin's requests during one run, and remembers them.
 #[derive(Default)]
-pub struct Wire {
-    canned: Vec<Canned>,
+pub struct FakeNetwork {
+    canned: Vec<CannedReply>,
     /// Answers a request that has no canned reply with an empty JSON object.
-    pub obliging: bool,
+    pub answers_all: bool,
     /// Answers a `DELETE` that was sent before with 404, as a server would.
     pub deletes_once: bool,
     pub requests: Vec<Request<Vec<u8>>>,
     /// The requests that had no canned reply.
-    pub unforeseen: Vec<String>,
+    pub unmatched: Vec<String>,
 }
 
-impl Wire {
+impl FakeNetwork {
     pub fn new(replies: &[Reply]) -> Result<Self, Problem> {
-        let can = |reply: &Reply| {
-            reply.can().map_err(|problem| problem.at(format_args!("[[http]] `{}`", reply.request)))
+        let compile = |reply: &Reply| {
+            reply
+                .compile()
+                .map_err(|problem| problem.at(format_args!("[[http]] `{}`", reply.request)))
         };
-        Ok(Self { canned: replies.iter().map(can).collect::<Result<_, _>>()?, ..Self::default() })
+        Ok(Self {
+            canned: replies.iter().map(compile).collect::<Result<_, _>>()?,
+            ..Self::default()
+        })
     }
 
     pub fn origins(&self) -> impl Iterator<Item = &str> {
@@ -79,8 +84,8 @@ impl Wire {
         if let Some(answer) = last {
             return answer.clone();
         }
-        self.unforeseen.push(asked);
-        if self.obliging {
+        self.unmatched.push(asked);
+        if self.answers_all {
             Ok(empty_object(StatusCode::OK))
         } else {
             Err("the case has no reply to this request".into())
@@ -89,7 +94,7 @@ impl Wire {
 }
 
 impl Reply {
-    fn can(&self) -> Result<Canned, Problem> {
+    fn compile(&self) -> Result<CannedReply, Problem> {
         let parsed = self
             .request
             .trim()
@@ -105,7 +110,7 @@ impl Reply {
             "^{}$",
             line.split('*').map(regex::escape).collect::<Vec<_>>().join(".*")
         ))?;
-        Ok(Canned {
+        Ok(CannedReply {
             request,
             origin: url.origin().ascii_serialization(),
             answer: self.answer()?,
