@@ -34,6 +34,12 @@ pub trait CallContext: Send + Sync {
     fn dismiss<'a>(&'a self, plugin: &'a str, token: &'a str)
     -> BoxFuture<'a, Result<(), Failure>>;
 
+    /// Whether this is a hook at the end of a run that succeeded, whose undo hooks are dropped.
+    /// A guest reads it as the setting `planhost.run-succeeded`.
+    fn run_succeeded(&self) -> bool {
+        false
+    }
+
     /// Calls with the same number share one part of the cores, however many they are.
     fn group(&self) -> u64 {
         0

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use planhost_plan::call::{Attempt, Failure, ResolvedLimits, code};
@@ -13,7 +13,7 @@ use crate::call::{CallState, Purpose};
 use crate::component::Component;
 use crate::context::CallContext;
 use crate::error::Error;
-use crate::grants::{Access, CapabilityInfo, Grants, HostPaths, StoredGrants};
+use crate::grants::{Access, CapabilityInfo, Grants, HostPaths, ReadOnlyPath, StoredGrants};
 use crate::instance::{Code, invoke};
 
 /// A loaded plugin, as `planhost list` shows it. Its texts are as the plugin wrote them.
@@ -51,10 +51,22 @@ impl GrantedPlugin {
         settings: BTreeMap<String, String>,
         host_paths: &HostPaths,
     ) -> Result<Arc<Self>, Error> {
+        Self::with_read_only(component, grants, settings, host_paths, &[])
+    }
+
+    fn with_read_only(
+        component: Arc<Component>,
+        grants: &Grants,
+        settings: BTreeMap<String, String>,
+        host_paths: &HostPaths,
+        read_only: &[PathBuf],
+    ) -> Result<Arc<Self>, Error> {
         let capabilities = &component.manifest.capabilities;
         let mut access = Access::new(component.name().clone(), capabilities, grants, host_paths)
             .map_err(Error::Grant)?;
         access.settings = settings;
+        access.protected = component.loader().protected.clone();
+        access.stored_read_only = read_only.iter().map(|path| ReadOnlyPath::new(path)).collect();
         access.http_stub = component.loader().http_stub.clone();
         Ok(Arc::new(Self { component, access: Arc::new(access) }))
     }
@@ -63,7 +75,7 @@ impl GrantedPlugin {
     ///
     /// `${NAME}` is read from this process's environment. A header or variable whose value was written
     /// out takes it from `live`, this host's grants for the plugin; if it is not there, that is an
-    /// error. A directory that is gone, or has become a link, is left out.
+    /// error. A directory that is away is none: see [`missing_folder`](Self::missing_folder).
     pub fn restore(
         component: Arc<Component>,
         stored: StoredGrants,
@@ -71,7 +83,14 @@ impl GrantedPlugin {
     ) -> Result<Arc<Self>, Error> {
         let grants = stored.restore(component.name(), live).map_err(Error::Grant)?;
         let protected = Vec::from_iter(component.loader().cache.root().map(PathBuf::from));
-        Self::new(component, &grants, stored.settings, &HostPaths { dir: stored.dir, protected })
+        let host_paths = HostPaths { dir: stored.dir, protected };
+        Self::with_read_only(component, &grants, stored.settings, &host_paths, &stored.read_only)
+    }
+
+    /// A granted directory that is away: gone, or with an empty one in its place, as after an unmount.
+    /// A hook that reaches for it fails.
+    pub fn missing_folder(&self) -> Option<&Path> {
+        self.access.mounts.iter().find(|mount| mount.is_away()).map(|mount| &*mount.root)
     }
 
     /// The directory, grants and settings, in a form that can be kept on disk.

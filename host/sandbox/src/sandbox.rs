@@ -10,8 +10,9 @@ use tokio::sync::Semaphore;
 use crate::component::Component;
 use crate::context::HttpStub;
 use crate::error::Error;
+use crate::grants::ProtectedFiles;
 use crate::instance::Engines;
-use crate::load::{Binary, Cache, Compiling, Loader};
+use crate::load::{Binary, Cache, Compiling, Loader, Source};
 use crate::plugin::Plugin;
 
 /// How many plugins may describe themselves at once, on top of the calls in flight.
@@ -26,6 +27,8 @@ pub struct SandboxConfig {
     pub concurrency: usize,
     /// The host's limits, for those that bound all calls together.
     pub limits: Limits,
+    /// Lets guests change the files that code is loaded from, where a grant covers them.
+    pub writable_code: bool,
     /// Is told when a plugin is compiled.
     pub on_compile: Option<Box<dyn Fn(Compiling) + Send + Sync>>,
     /// Answers requests in place of the network.
@@ -40,8 +43,10 @@ pub struct Sandbox {
 impl Sandbox {
     /// Starts no engine and reads no file yet.
     pub fn new(config: SandboxConfig) -> Arc<Self> {
+        let cache = Cache::new(config.cache_dir);
         let loader = Loader {
-            cache: Cache::new(config.cache_dir),
+            protected: Arc::new(ProtectedFiles::new(cache.root(), config.writable_code)),
+            cache,
             engines: Engines::new(config.concurrency.saturating_add(DESCRIBERS), config.limits),
             describers: Semaphore::new(DESCRIBERS),
             on_compile: config.on_compile,
@@ -53,6 +58,17 @@ impl Sandbox {
     /// The cache's folder, as an absolute path. It holds native code, so no plugin may write there.
     pub fn cache_dir(&self) -> Option<&Path> {
         self.loader.cache.root()
+    }
+
+    /// Hides the folder at this absolute path from all guests, as the cache is, whatever they are granted.
+    pub fn hide(&self, path: &Path) {
+        self.loader.protected.hide(path);
+    }
+
+    /// Keeps all guests from changing, replacing or moving the file at this absolute path, unless
+    /// [`SandboxConfig::writable_code`] is set. Loading a plugin does this for its file.
+    pub fn make_read_only(&self, path: &Path) {
+        self.loader.protected.make_read_only(path);
     }
 
     /// Gets a plugin's manifest, compiling the plugin only if that is not known yet. `limits` bound
@@ -73,6 +89,9 @@ impl Sandbox {
             plugin: plugin.source.origin().into_owned(),
             cause,
         })?;
+        if let Source::File(path) = plugin.source.with_absolute_path() {
+            self.make_read_only(&path);
+        }
         Ok(Arc::new(component))
     }
 }

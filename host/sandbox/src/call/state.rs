@@ -1,7 +1,7 @@
 //! What one call may do, and what it has done so far.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -34,14 +34,23 @@ pub(crate) struct CallState {
     /// `None` while describing.
     pub context: Option<Arc<dyn CallContext>>,
     pub console: Console,
+    pub recent_files: Mutex<RecentFiles>,
     usage: Mutex<Usage>,
+}
+
+/// Real paths, from which new files get their permissions.
+#[derive(Default)]
+pub(crate) struct RecentFiles {
+    /// The existing file or folder that the guest opened last, with its handle, until it is closed.
+    pub held: Option<(u32, PathBuf)>,
+    /// The file that the guest created last, if that has the usual permissions.
+    pub created: Option<PathBuf>,
 }
 
 #[derive(Default)]
 struct Usage {
     written: u64,
     created: u64,
-    last_created: Option<PathBuf>,
     refusals: u32,
     refusal: Option<String>,
 }
@@ -59,6 +68,7 @@ impl CallState {
             limits,
             console: Console::new(context.clone(), limits.log_mb),
             context,
+            recent_files: Mutex::default(),
             usage: Mutex::default(),
         })
     }
@@ -113,15 +123,10 @@ impl CallState {
     }
 
     /// Counts a new file or folder, which takes room even when empty.
-    pub fn create(&self, path: &Path) -> Result<(), Failure> {
+    pub fn count_created(&self) -> Result<(), Failure> {
         let mut usage = self.usage.lock();
-        usage.last_created = Some(path.to_owned());
         usage.created += BLOCK;
         self.within_write_limit(usage.created, "created files and folders that take")
-    }
-
-    pub fn has_just_created(&self, path: &Path) -> bool {
-        self.usage.lock().last_created.as_deref() == Some(path)
     }
 
     fn within_write_limit(&self, bytes: u64, did: &str) -> Result<(), Failure> {

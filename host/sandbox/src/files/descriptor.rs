@@ -11,7 +11,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::handles::{Folder, Listing, cast};
 use super::locate::Intent;
-use super::path_ops::now;
+use super::path_ops::{Opened, now};
 use super::stream::MeteredStream;
 use crate::grants::paths;
 use crate::store::StoreData;
@@ -67,15 +67,22 @@ impl HostDescriptor for StoreData {
     ) -> FsResult<Fd> {
         let path = self.path_at(&fd, &path)?;
         let folder = Folder(path.clone());
-        let Some(file) = self.on_paths(move |paths| paths.open(&path, flags, how, mode)).await?
-        else {
-            return Ok(cast(self.table.push(folder)?));
+        let Opened { file, existing } =
+            self.on_paths(move |paths| paths.open(&path, flags, how, mode)).await?;
+        let opened: Fd = match file {
+            Some(file) => {
+                if file.open_mode.contains(OpenMode::WRITE) {
+                    // Each write that wasmtime has under way holds the file.
+                    self.wait_for(&file.file);
+                }
+                self.table.push(Descriptor::File(file))?
+            }
+            None => cast(self.table.push(folder)?),
         };
-        if file.open_mode.contains(OpenMode::WRITE) {
-            // Each write that wasmtime has under way holds the file.
-            self.wait_for(&file.file);
+        if let Some(path) = existing {
+            self.call.recent_files.lock().held = Some((opened.rep(), path));
         }
-        Ok(self.table.push(Descriptor::File(file))?)
+        Ok(opened)
     }
 
     async fn stat_at(
@@ -122,7 +129,7 @@ impl HostDescriptor for StoreData {
         let path = self.path_at(&fd, &path)?;
         self.on_paths(move |paths| {
             paths.at((&path, flags, Intent::Write), |files, dir, path| {
-                now(files.set_times_at(dir, flags, path, read, changed))
+                now(files.set_times_at(dir, PathFlags::empty(), path, read, changed))
             })
         })
         .await
@@ -136,7 +143,7 @@ impl HostDescriptor for StoreData {
     async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let path = self.path_at(&fd, &path)?;
         self.on_paths(move |paths| {
-            paths.at((&path, PathFlags::empty(), Intent::Write), |files, dir, path| {
+            paths.at((&path, PathFlags::empty(), Intent::Unlink), |files, dir, path| {
                 now(files.remove_directory_at(dir, path))
             })
         })
@@ -146,7 +153,7 @@ impl HostDescriptor for StoreData {
     async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         let path = self.path_at(&fd, &path)?;
         self.on_paths(move |paths| {
-            paths.at((&path, PathFlags::empty(), Intent::Write), |files, dir, path| {
+            paths.at((&path, PathFlags::empty(), Intent::Unlink), |files, dir, path| {
                 now(files.unlink_file_at(dir, path))
             })
         })
@@ -283,6 +290,7 @@ impl HostDescriptor for StoreData {
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
+        self.call.recent_files.lock().held.take_if(|(handle, _)| *handle == fd.rep());
         match self.folder(&fd) {
             Some(_) => _ = self.table.delete::<Folder>(cast(fd))?,
             None => _ = self.table.delete(fd)?,

@@ -3,13 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use planhost_plan::Effect;
+use planhost_plan::call::Failure;
 use planhost_plan::text::shorten;
-use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::filesystem::Dir;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{FsError, FsResult};
+use wasmtime_wasi::{FsPerms, OpenMode};
 
-use crate::call::CallState;
+use crate::call::{CallState, Purpose};
 use crate::grants::paths::{lexical, physical};
-use crate::grants::{Access, Capability, Mount};
+use crate::grants::{Access, Capability, Mount, PathChange};
+use crate::sys;
+
+/// The code of a hook that reached for a granted directory which is away.
+const FOLDER_MISSING: &str = "folder-missing";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intent {
@@ -17,26 +24,24 @@ pub(crate) enum Intent {
     Probe,
     Read,
     Write,
+    /// Removes it, renames it, or renames something to it.
+    Unlink,
 }
 
 /// A path inside a grant.
-pub(crate) struct Location<'a> {
-    pub mount: &'a Mount,
-    /// Relative to the mount's directory.
-    pub path: String,
+pub(crate) struct Location {
+    /// The directory that holds it, reached through no link. For a granted directory, that one itself.
+    pub dir: Dir,
+    /// Its name in `dir`.
+    pub name: String,
     /// The real path on the host.
     pub host: PathBuf,
 }
 
 impl CallState {
-    /// Blocks. This only chooses a directory: wasmtime keeps the access beneath it, whatever changes meanwhile.
-    pub(crate) fn locate(
-        &self,
-        guest: &Path,
-        follow: bool,
-        intent: Intent,
-    ) -> FsResult<Location<'_>> {
-        let write = intent == Intent::Write;
+    /// Blocks. If a link appears on the way after the checks, the access fails.
+    pub(crate) fn locate(&self, guest: &Path, follow: bool, intent: Intent) -> FsResult<Location> {
+        let write = matches!(intent, Intent::Write | Intent::Unlink);
         let (needed, verb) = if write { (Effect::Write, "write") } else { (Effect::Read, "read") };
         let plain = lexical(guest);
         let shown = shorten(&plain.to_string_lossy(), 512);
@@ -52,8 +57,7 @@ impl CallState {
         let moved = moved.max_by_key(|mount| mount.guest.as_os_str().len());
         let on_host =
             moved.and_then(|mount| Some(mount.host.join(plain.strip_prefix(&mount.guest).ok()?)));
-        let is_real = |path: &Path| access.mounts.iter().any(|mount| mount.root.starts_with(path));
-        let host = physical(on_host.as_deref().unwrap_or(guest), follow, is_real)
+        let host = physical(on_host.as_deref().unwrap_or(guest), follow, |_| false)
             .ok_or(ErrorCode::Loop)?;
 
         if is_process_file(&host) {
@@ -67,10 +71,11 @@ impl CallState {
         };
         let covering =
             access.mounts.iter().filter(seen).filter(|mount| host.starts_with(&mount.host));
-        let Some(mount) = covering
-            .filter(|mount| mount.writable || !write)
-            .min_by_key(|mount| mount.root.iter().count())
-        else {
+        let outermost = |must_write: bool| {
+            let usable = covering.clone().filter(|mount| mount.writable || !must_write);
+            usable.min_by_key(|mount| mount.root.iter().count())
+        };
+        let Some(mount) = outermost(write) else {
             let detour = if moved.is_none() && host == plain { "" } else { ", where it leads," };
             let (asked, grant) = access.wanted_grant(&plain, &host, moved, write);
             let reason = format!(
@@ -80,14 +85,47 @@ impl CallState {
             return Err(self.refuse_path(&plain, intent, reason).into());
         };
 
-        let below = host
-            .strip_prefix(&mount.root)
-            .ok()
-            .and_then(Path::to_str)
-            .ok_or(ErrorCode::IllegalByteSequence)?;
+        if let Some(reason) = access.protection_of(&host, intent) {
+            return Err(self.refuse_path(&plain, intent, format!("{shown} {reason}")).into());
+        }
+        self.require_folder(outermost(true).unwrap_or(mount), write)?;
+
+        let (folder, name) = match (host.parent(), host.file_name()) {
+            (Some(parent), Some(name)) if host != mount.root => {
+                (parent, name.to_str().ok_or(ErrorCode::IllegalByteSequence)?)
+            }
+            _ => (&*host, "."),
+        };
+        let folder = match sys::open_real_folder(folder) {
+            Ok(folder) => folder,
+            Err(_) if mount.is_gone() => {
+                let reason = format!("the granted folder {} is gone", mount.root.display());
+                return Err(self.refuse_path(&plain, intent, reason).into());
+            }
+            Err(error) => return Err(error.into()),
+        };
         let slash = if guest.as_os_str().as_encoded_bytes().ends_with(b"/") { "/" } else { "" };
-        let path = if below.is_empty() { ".".to_owned() } else { format!("{below}{slash}") };
-        Ok(Location { mount, path, host })
+        let perms = if write { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
+        // It blocks in place of waiting, since it is used only off the async threads.
+        let dir = Dir::new(folder, perms, OpenMode::READ, true);
+        Ok(Location { dir, name: format!("{name}{slash}"), host })
+    }
+
+    /// Ends a hook whose directory is away. It would find nothing to clean up, and report success.
+    fn require_folder(&self, mount: &Mount, write: bool) -> FsResult<()> {
+        let is_hook = self.purpose == Purpose::Cleanup;
+        if is_hook && mount.is_away() {
+            let message = format!(
+                "the granted folder {} is gone, or an empty one is in its place; put it back, and \
+                 run `planhost recover`",
+                mount.root.display()
+            );
+            return Err(FsError::trap(Failure::host(FOLDER_MISSING, message)));
+        }
+        if is_hook || write {
+            mount.note_use();
+        }
+        Ok(())
     }
 
     /// Whether the path is a folder on the way to the working directory or to a grant. A guest may know
@@ -129,6 +167,24 @@ fn is_process_file(path: &Path) -> bool {
 }
 
 impl Access {
+    /// Why no grant allows this access to a real path.
+    fn protection_of(&self, host: &Path, intent: Intent) -> Option<String> {
+        if self.protected.hidden().covers(host) {
+            return Some("belongs to planhost's journal or cache, which no grant shows".into());
+        }
+        if !matches!(intent, Intent::Write | Intent::Unlink) {
+            return None;
+        }
+        let change = PathChange::new(host, intent == Intent::Unlink);
+        let code =
+            self.protected.harmed_by(&change).or_else(|| change.harms(&self.stored_read_only))?;
+        Some(format!(
+            "is read-only, since planhost loads code from {}; allow it with `writable_code = true` \
+             in the config file",
+            code.display()
+        ))
+    }
+
     /// Each with its absolute path, unless it is whatever is granted.
     fn requested_dirs(&self) -> impl Iterator<Item = (&Capability, Option<PathBuf>)> {
         let dirs = self.requested().filter(|capability| capability.is_dir());

@@ -2,7 +2,7 @@
 //!
 //! A guest's libc answers by itself for a path under no preopen, and the host could not say which grant
 //! is missing. So `/` is always preopened. A directory's descriptor is just its path; each access is
-//! located among the grants, and then made by wasmtime beneath the granted directory.
+//! located among the grants, and then made by wasmtime in the directory that holds the file.
 
 mod descriptor;
 mod handles;

@@ -1,21 +1,33 @@
 //! Operations on paths. They block, and use wasmtime's implementation through a table of their own.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use futures::FutureExt;
 use wasmtime::component::{Resource, ResourceTable};
-use wasmtime_wasi::filesystem::{Descriptor, File, WasiFilesystemCtx, WasiFilesystemCtxView};
+use wasmtime_wasi::filesystem::{Descriptor, Dir, File, WasiFilesystemCtx, WasiFilesystemCtxView};
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, ErrorCode, HostDescriptor,
     MetadataHashValue, OpenFlags, PathFlags,
 };
 use wasmtime_wasi::p2::{FsError, FsResult};
+use wasmtime_wasi::{FsPerms, OpenMode};
 
 use super::locate::{Intent, Location};
 use crate::call::CallState;
 use crate::grants::paths::lexical;
 use crate::sys;
+
+/// WASI has no `chmod`, so a guest's copy of a private file would be open to all. A new file or folder
+/// whose name starts like this gets the permissions of the one that the guest opened last and still holds.
+const SIDE_FILE: &str = ".planhost-";
+
+pub(crate) struct Opened {
+    /// `None` for a directory.
+    pub file: Option<File>,
+    /// Its real path, unless it was just created.
+    pub existing: Option<PathBuf>,
+}
 
 pub(crate) struct PathOps<'a> {
     call: &'a CallState,
@@ -40,14 +52,14 @@ impl<'a> PathOps<'a> {
     }
 
     fn dir_of(&mut self, location: &Location) -> FsResult<Resource<Descriptor>> {
-        Ok(self.table.push(Descriptor::Dir(location.mount.dir.clone()))?)
+        Ok(self.table.push(Descriptor::Dir(location.dir.clone()))?)
     }
 
-    fn locate(&self, path: &Path, flags: PathFlags, intent: Intent) -> FsResult<Location<'a>> {
+    fn locate(&self, path: &Path, flags: PathFlags, intent: Intent) -> FsResult<Location> {
         self.call.locate(path, flags.contains(PathFlags::SYMLINK_FOLLOW), intent)
     }
 
-    /// Hands `operation` the granted directory that holds `path`, and the path from there.
+    /// Hands `operation` the directory that holds `path`, and its name there.
     pub fn at<T>(
         &mut self,
         (path, flags, intent): (&Path, PathFlags, Intent),
@@ -55,7 +67,7 @@ impl<'a> PathOps<'a> {
     ) -> FsResult<T> {
         let location = self.locate(path, flags, intent)?;
         let dir = self.dir_of(&location)?;
-        operation(&mut self.files(), dir, location.path)
+        operation(&mut self.files(), dir, location.name)
     }
 
     pub fn stat(&mut self, path: &Path, flags: PathFlags) -> FsResult<DescriptorStat> {
@@ -70,7 +82,7 @@ impl<'a> PathOps<'a> {
             });
         }
         self.at((path, flags, Intent::Probe), |files, dir, path| {
-            now(files.stat_at(dir, flags, path))
+            now(files.stat_at(dir, PathFlags::empty(), path))
         })
     }
 
@@ -80,24 +92,26 @@ impl<'a> PathOps<'a> {
                 std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), path);
             return Ok(MetadataHashValue { lower, upper: 0 });
         }
-        self.at((path, flags, Intent::Probe), |files, dir, path| {
-            now(files.metadata_hash_at(dir, flags, path))
-        })
+        let location = self.locate(path, flags, Intent::Probe)?;
+        if let Some(lower) = sys::folder_identity(&location.host) {
+            return Ok(MetadataHashValue { lower, upper: 0 });
+        }
+        let dir = self.dir_of(&location)?;
+        now(self.files().metadata_hash_at(dir, PathFlags::empty(), location.name))
     }
 
-    /// `None` for a directory.
     pub fn open(
         &mut self,
         path: &Path,
         flags: PathFlags,
         how: OpenFlags,
         mode: DescriptorFlags,
-    ) -> FsResult<Option<File>> {
+    ) -> FsResult<Opened> {
         let writes = how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE)
             || mode.contains(DescriptorFlags::WRITE);
         let location =
             self.locate(path, flags, if writes { Intent::Write } else { Intent::Read })?;
-        match fs::symlink_metadata(&location.host).map(|metadata| metadata.file_type()) {
+        let opened = match fs::symlink_metadata(&location.host).map(|found| found.file_type()) {
             // Opening a pipe may block for good, and a device leads out of the grant.
             Ok(kind) if !(kind.is_file() || kind.is_dir() || kind.is_symlink()) => {
                 self.call.refuse(format!(
@@ -107,13 +121,52 @@ impl<'a> PathOps<'a> {
                 return Err(ErrorCode::NotPermitted.into());
             }
             Err(_) if how.contains(OpenFlags::CREATE) => {
-                self.call.create(&location.host).map_err(FsError::trap)?
+                Opened { file: self.create_file(&location, how, mode)?, existing: None }
             }
-            _ => {}
-        }
-        let opened = self.open_location(&location, how, mode)?;
+            _ => Opened {
+                file: self.open_file(&location, how, mode)?,
+                existing: Some(location.host),
+            },
+        };
         self.call.allow();
-        Ok(if let Descriptor::File(file) = opened { Some(file) } else { None })
+        Ok(opened)
+    }
+
+    fn create_file(
+        &mut self,
+        location: &Location,
+        how: OpenFlags,
+        mode: DescriptorFlags,
+    ) -> FsResult<Option<File>> {
+        self.call.count_created().map_err(FsError::trap)?;
+        let Some(original) = self.original_of(location) else {
+            self.call.recent_files.lock().created = Some(location.host.clone());
+            return self.open_file(location, how, mode);
+        };
+        self.call.recent_files.lock().created = None;
+        let file = sys::create_private_file_in(&location.dir.dir, &location.name)?;
+        sys::copy_permissions(&original, &file)?;
+        Ok(Some(File::new(file, FsPerms::ReadWrite, OpenMode::READ | OpenMode::WRITE, false)))
+    }
+
+    /// What a new side file takes its permissions from.
+    fn original_of(&self, new: &Location) -> Option<PathBuf> {
+        let recent = self.call.recent_files.lock();
+        let (_, held) = recent.held.as_ref().filter(|_| new.name.starts_with(SIDE_FILE))?;
+        Some(held.clone())
+    }
+
+    /// `None` for a directory.
+    fn open_file(
+        &mut self,
+        location: &Location,
+        how: OpenFlags,
+        mode: DescriptorFlags,
+    ) -> FsResult<Option<File>> {
+        Ok(match self.open_location(location, how, mode)? {
+            Descriptor::File(file) => Some(file),
+            Descriptor::Dir(_) => None,
+        })
     }
 
     fn open_location(
@@ -125,68 +178,72 @@ impl<'a> PathOps<'a> {
         let dir = self.dir_of(location)?;
         // Links are resolved by now.
         let opened =
-            now(self.files().open_at(dir, PathFlags::empty(), location.path.clone(), how, mode))?;
+            now(self.files().open_at(dir, PathFlags::empty(), location.name.clone(), how, mode))?;
         Ok(self.table.delete(opened)?)
     }
 
-    fn open_dir(&mut self, path: &Path) -> FsResult<wasmtime_wasi::filesystem::Dir> {
-        let location = self.locate(path, PathFlags::SYMLINK_FOLLOW, Intent::Read)?;
+    /// With its real path.
+    fn open_dir(&mut self, path: &Path) -> FsResult<(Dir, PathBuf)> {
+        let mut location = self.locate(path, PathFlags::SYMLINK_FOLLOW, Intent::Read)?;
         match self.open_location(&location, OpenFlags::DIRECTORY, DescriptorFlags::READ)? {
             Descriptor::Dir(opened) => {
-                let mut blocking = location.mount.dir.clone();
-                blocking.dir = opened.dir;
-                Ok(blocking)
+                // The location's own value is the one that blocks.
+                location.dir.dir = opened.dir;
+                Ok((location.dir, location.host))
             }
             Descriptor::File(_) => Err(ErrorCode::NotDirectory.into()),
         }
     }
 
     pub fn list(&mut self, path: &Path) -> FsResult<Vec<FsResult<DirectoryEntry>>> {
-        let dir = Descriptor::Dir(self.open_dir(path)?);
-        let dir = self.table.push(dir)?;
+        let (dir, host) = self.open_dir(path)?;
+        let dir = self.table.push(Descriptor::Dir(dir))?;
         let entries = now(self.files().read_directory(dir))?;
-        Ok(self.table.delete(entries)?.into_iter().collect())
+        let mut entries: Vec<_> = self.table.delete(entries)?.into_iter().collect();
+        let hidden = self.call.access.protected.hidden();
+        entries.retain(|entry| !entry.as_ref().is_ok_and(|it| hidden.is(&host.join(&it.name))));
+        Ok(entries)
     }
 
     pub fn sync(&mut self, path: &Path) -> FsResult<()> {
-        Ok(self.open_dir(path)?.dir.sync_all()?)
+        Ok(self.open_dir(path)?.0.dir.sync_all()?)
     }
 
     pub fn create_dir(&mut self, path: &Path) -> FsResult<()> {
         // `mkdir -p` tries every ancestor, and must hear that they exist.
         let plain = lexical(path);
-        let granted = self
-            .call
-            .access
-            .mounts
-            .iter()
-            .any(|mount| mount.guest == plain && mount.host == mount.root);
+        let mut mounts = self.call.access.mounts.iter();
+        let granted = mounts.any(|it| it.guest == plain && it.host == it.root && !it.is_gone());
         if granted || self.call.is_ancestor_of_grant(path) {
             return Err(ErrorCode::Exist.into());
         }
-        self.at((path, PathFlags::empty(), Intent::Write), |files, dir, path| {
-            now(files.create_directory_at(dir, path))
-        })?;
-        self.call.create(path).map_err(FsError::trap)
+        let location = self.locate(path, PathFlags::empty(), Intent::Write)?;
+        if let Some(original) = self.original_of(&location).filter(|it| it.is_dir()) {
+            let folder = sys::create_private_folder_in(&location.dir.dir, &location.name)?;
+            sys::copy_permissions(&original, &folder)?;
+        } else {
+            let dir = self.dir_of(&location)?;
+            now(self.files().create_directory_at(dir, location.name))?;
+        }
+        self.call.count_created().map_err(FsError::trap)
     }
 
     pub fn rename(&mut self, from: &Path, to: &Path) -> FsResult<()> {
-        let from = self.locate(from, PathFlags::empty(), Intent::Write)?;
-        let to = self.locate(to, PathFlags::empty(), Intent::Write)?;
-        self.inherit_mode(&from, &to);
+        let from = self.locate(from, PathFlags::empty(), Intent::Unlink)?;
+        let to = self.locate(to, PathFlags::empty(), Intent::Unlink)?;
+        self.inherit_permissions(&from, &to);
         let (from_dir, to_dir) = (self.dir_of(&from)?, self.dir_of(&to)?);
-        now(self.files().rename_at(from_dir, from.path, to_dir, to.path))
+        now(self.files().rename_at(from_dir, from.name, to_dir, to.name))
     }
 
-    /// WASI has no `chmod`, so a guest that replaces a private file with a new one would lay it open.
-    fn inherit_mode(&mut self, new: &Location, replaced: &Location) {
-        if self.call.has_just_created(&new.host)
-            && let Some(old) =
-                fs::symlink_metadata(&replaced.host).ok().filter(fs::Metadata::is_file)
-            && let Ok(Descriptor::File(new)) =
-                self.open_location(new, OpenFlags::empty(), DescriptorFlags::READ)
+    /// A file that a guest has just made to replace another gets that one's permissions.
+    fn inherit_permissions(&mut self, new: &Location, replaced: &Location) {
+        let is_new = self.call.recent_files.lock().created.as_ref() == Some(&new.host);
+        if is_new
+            && fs::symlink_metadata(&replaced.host).is_ok_and(|found| found.is_file())
+            && let Ok(Some(new)) = self.open_file(new, OpenFlags::empty(), DescriptorFlags::READ)
         {
-            _ = new.file.set_permissions(sys::plain_permissions(&old));
+            _ = sys::copy_permissions(&replaced.host, &new.file);
         }
     }
 }

@@ -11,6 +11,7 @@ use super::capability::{Capability, CapabilityInfo};
 use super::grant::{Grant, Grants, Secret};
 use super::mount::{HostPaths, Mount};
 use super::origin::Origin;
+use super::protected::{ProtectedFiles, ReadOnlyPath};
 use super::variables::expand_variables;
 use crate::context::HttpStub;
 
@@ -22,6 +23,9 @@ pub(crate) struct Access {
     /// All that the operator granted, with absolute paths.
     pub grants: Grants,
     pub mounts: Vec<Mount>,
+    pub protected: Arc<ProtectedFiles>,
+    /// What else was read-only when these grants were stored.
+    pub stored_read_only: Vec<ReadOnlyPath>,
     /// As the operator granted them; a request must also be one that the plugin asks for.
     pub origins: Vec<OriginGrant>,
     pub env: Vec<(String, String)>,
@@ -58,7 +62,7 @@ impl Access {
             }
         }
         for capability in capabilities {
-            access.grant_capability(capability, &grants.0)?;
+            access.grant_capability(capability, &grants.0);
         }
         Ok(Self { grants, ..access })
     }
@@ -82,18 +86,14 @@ impl Access {
     }
 
     /// Gives the plugin what the validated `grants` hold of one thing that it asks for.
-    fn grant_capability(
-        &mut self,
-        capability: &Capability,
-        grants: &[Grant],
-    ) -> Result<(), String> {
+    fn grant_capability(&mut self, capability: &Capability, grants: &[Grant]) {
         let mut given = Vec::new();
         for grant in grants {
             let granted = match grant {
                 Grant::Dir(grant) if capability.is_dir() => {
                     let write = capability.kind == Capability::WRITE_DIR;
                     let target = capability.specific_target().map(|target| self.dir.join(target));
-                    let Some(mount) = grant.mount(target.as_deref(), write)? else { continue };
+                    let Some(mount) = grant.mount(target.as_deref(), write) else { continue };
                     // A writer that is granted only reading can read, but has not got what it asks for.
                     let granted = (mount.writable == write).then(|| mount.to_string());
                     self.mounts.push(mount);
@@ -121,7 +121,6 @@ impl Access {
             }
         }
         self.capabilities.push((capability.clone(), given));
-        Ok(())
     }
 
     pub fn requested(&self) -> impl Iterator<Item = &Capability> {

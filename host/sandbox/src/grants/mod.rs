@@ -6,6 +6,7 @@ mod grant;
 mod mount;
 mod origin;
 pub(crate) mod paths;
+mod protected;
 mod stored;
 mod variables;
 
@@ -16,5 +17,6 @@ pub use self::grant::Grants;
 pub(crate) use self::mount::Mount;
 pub use self::mount::{HostPaths, split_mount};
 pub(crate) use self::origin::{AllowedAddresses, Origin};
+pub(crate) use self::protected::{PathChange, ProtectedFiles, ReadOnlyPath};
 pub use self::stored::StoredGrants;
 pub use self::variables::{VariableError, expand_variables};

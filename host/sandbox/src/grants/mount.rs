@@ -1,11 +1,11 @@
-//! Directory grants, from what the operator wrote to an open directory.
+//! Directory grants, from what the operator wrote to what a plugin gets. A grant is a path, and no
+//! handle: it means whatever directory is there at the time of each access.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use wasmtime_wasi::filesystem::Dir;
-use wasmtime_wasi::{FsPerms, OpenMode};
 
 use super::paths::{lexical, physical};
 use crate::sys;
@@ -34,31 +34,46 @@ pub(super) struct DirGrant {
     /// Where the guest sees it, if not where the host does.
     guest: Option<PathBuf>,
     write: bool,
+    /// Of the directory that was there. Journals of format 1 lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    identity: Option<u64>,
+    /// It comes from a journal, so its path is real already, and its directory may be away.
+    #[serde(skip)]
+    restored: bool,
 }
 
 /// A directory that a plugin asks for and is granted.
-#[derive(Clone)]
 pub(crate) struct Mount {
-    /// The granted directory, open for as long as the grant lives. No access leaves it.
-    pub dir: Dir,
-    /// The real path of `dir`.
+    /// The real path of the granted directory. No access leaves it.
     pub root: PathBuf,
     /// The part of `root` that the plugin asks for.
     pub host: PathBuf,
     /// Where the guest sees `host`.
     pub guest: PathBuf,
     pub writable: bool,
+    /// The identity of `root` when it was last written to.
+    identity: Mutex<Option<u64>>,
 }
 
 impl DirGrant {
     pub(super) fn parse(grant: &Path, write: bool) -> Self {
         let (host, guest) = split_mount(grant);
-        Self { host: host.to_owned(), guest: guest.map(Path::to_owned), write }
+        Self {
+            host: host.to_owned(),
+            guest: guest.map(Path::to_owned),
+            write,
+            identity: None,
+            restored: false,
+        }
     }
 
-    /// Whether this validated grant's directory is still there, and has not become a link.
-    pub(super) fn is_in_place(&self) -> bool {
-        self.host.is_dir() && fs::canonicalize(&self.host).is_ok_and(|real| real == self.host)
+    /// This validated grant as a journal keeps it, with the directory that is there now.
+    pub(super) fn into_stored(self) -> Self {
+        Self { identity: sys::folder_identity(&self.host).or(self.identity), ..self }
+    }
+
+    pub(super) fn into_restored(self) -> Self {
+        Self { restored: true, ..self }
     }
 
     /// The same grant with absolute paths, or why it cannot be given.
@@ -72,13 +87,18 @@ impl DirGrant {
         {
             return Err(refused(&"a grant is DIR or HOST::GUEST, with no part empty"));
         }
-        let host =
-            fs::canonicalize(host_paths.dir.join(&self.host)).map_err(|error| refused(&error))?;
-        if !host.is_dir() {
-            return Err(refused(&"it is not a directory"));
+        let mut grant = self.clone();
+        if !self.restored {
+            let host = host_paths.dir.join(&self.host);
+            grant.host = fs::canonicalize(host).map_err(|error| refused(&error))?;
+            grant.guest = self.guest.as_ref().map(|guest| lexical(&host_paths.dir.join(guest)));
+            grant.identity = sys::folder_identity(&grant.host);
+            if grant.identity.is_none() {
+                return Err(refused(&"it is not a directory"));
+            }
         }
         if let Some(path) =
-            host_paths.protected.iter().find(|path| self.write && overlaps(&host, path))
+            host_paths.protected.iter().find(|path| self.write && overlaps(&grant.host, path))
         {
             let why = format_args!(
                 "it overlaps {}, which no plugin may change; grant another folder",
@@ -86,19 +106,11 @@ impl DirGrant {
             );
             return Err(refused(&why));
         }
-        Ok(Self {
-            host,
-            guest: self.guest.as_ref().map(|guest| lexical(&host_paths.dir.join(guest))),
-            write: self.write,
-        })
+        Ok(grant)
     }
 
     /// What this validated grant gives a plugin that asks for `target`, or for everything.
-    pub(super) fn mount(
-        &self,
-        target: Option<&Path>,
-        write: bool,
-    ) -> Result<Option<Mount>, String> {
+    pub(super) fn mount(&self, target: Option<&Path>, write: bool) -> Option<Mount> {
         let (mut host, mut guest) =
             (self.host.clone(), self.guest.as_ref().unwrap_or(&self.host).clone());
         let target = target.map(|target| match self.guest {
@@ -106,17 +118,13 @@ impl DirGrant {
             None => real(target, true),
         });
         if let Some(target) = target.filter(|target| !guest.starts_with(target)) {
-            let Ok(below) = target.strip_prefix(&guest) else { return Ok(None) };
+            let below = target.strip_prefix(&guest).ok()?;
             host.push(below);
             guest = target;
         }
         let writable = self.write && write;
-        let perms = if writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
-        let dir = fs::File::open(&self.host)
-            .map_err(|error| format!("cannot open {}: {error}", self.host.display()))?;
-        // Blocking, since `files` uses it only off the async threads.
-        let dir = Dir::new(dir, perms, OpenMode::READ, true);
-        Ok(Some(Mount { dir, root: self.host.clone(), host, guest, writable }))
+        let identity = Mutex::new(self.identity);
+        Some(Mount { root: self.host.clone(), host, guest, writable, identity })
     }
 }
 
@@ -134,6 +142,28 @@ fn overlaps(dir: &Path, protected: &Path) -> bool {
 impl Mount {
     pub fn is_moved(&self) -> bool {
         self.host != self.guest
+    }
+
+    /// Whether the granted directory is gone, or its path now leads through a link.
+    pub fn is_gone(&self) -> bool {
+        sys::open_real_folder(&self.root).is_err()
+    }
+
+    /// Whether what was written to it is out of reach: it is gone, or an empty directory stands in its
+    /// place, as after an unmount. Another directory with content may be a restored copy, and is accepted.
+    pub fn is_away(&self) -> bool {
+        let (then, now) = (*self.identity.lock(), sys::folder_identity(&self.root));
+        let is_replaced = self.writable && then.is_some() && then != now;
+        let is_empty =
+            || fs::read_dir(&self.root).is_ok_and(|mut entries| entries.next().is_none());
+        self.is_gone() || (is_replaced && is_empty())
+    }
+
+    /// Takes the directory that is there now for the granted one.
+    pub fn note_use(&self) {
+        if let Some(identity) = sys::folder_identity(&self.root) {
+            *self.identity.lock() = Some(identity);
+        }
     }
 }
 

@@ -19,6 +19,8 @@ pub struct StoredGrants {
     pub(crate) dir: PathBuf,
     grants: Vec<StoredGrant>,
     pub(crate) settings: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) read_only: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,7 +48,15 @@ enum StoredGrant {
 
 impl StoredGrants {
     pub(crate) fn of(access: &Access) -> Self {
+        let mut read_only = Vec::new();
+        if access.mounts.iter().any(|mount| mount.writable) {
+            read_only = access.protected.read_only_paths();
+            read_only.extend(access.stored_read_only.iter().map(|it| it.path.clone()));
+            // JSON cannot hold any other path.
+            read_only.retain(|path| path.to_str().is_some());
+        }
         Self {
+            read_only,
             dir: access.dir.clone(),
             grants: access.grants.0.iter().map(StoredGrant::of).collect(),
             settings: access.settings.clone(),
@@ -65,8 +75,7 @@ impl StoredGrants {
         let mut grants = Vec::new();
         for stored in self.grants.iter().cloned() {
             grants.push(match stored {
-                StoredGrant::Dir(dir) if !dir.is_in_place() => continue,
-                StoredGrant::Dir(dir) => Grant::Dir(dir),
+                StoredGrant::Dir(dir) => Grant::Dir(dir.into_restored()),
                 StoredGrant::Http { origin, header } => Grant::Http {
                     origin,
                     header: header.map(|(name, template)| (name, Secret(template))),
@@ -85,7 +94,7 @@ impl StoredGrants {
 impl StoredGrant {
     fn of(grant: &Grant) -> Self {
         match grant.clone() {
-            Grant::Dir(dir) => Self::Dir(dir),
+            Grant::Dir(dir) => Self::Dir(dir.into_stored()),
             Grant::Http { origin, header: Some((name, value)) } if !has_variables(&value.0) => {
                 Self::LiteralHeader { origin, name }
             }

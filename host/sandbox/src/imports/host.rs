@@ -10,6 +10,9 @@ use crate::context::CallContext;
 use crate::contract::wit;
 use crate::store::StoreData;
 
+/// The one setting that comes from the host: see [`CallContext::run_succeeded`].
+const RUN_SUCCEEDED: &str = "planhost.run-succeeded";
+
 type Context<'a> = StoreContextMut<'a, StoreData>;
 
 pub(super) fn link_host(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> {
@@ -22,7 +25,7 @@ pub(super) fn link_host(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> 
         Ok(())
     })?;
     host.func_wrap("setting", |cx: Context, (key,): (String,)| {
-        Ok((cx.data().call.access.settings.get(&key).cloned(),))
+        Ok((setting(&cx.data().call, &key),))
     })?;
     host.func_wrap("call-key", |cx: Context, (): ()| {
         Ok((cx.data().call.context.as_deref().map(CallContext::call_key).unwrap_or_default(),))
@@ -42,6 +45,14 @@ pub(super) fn link_host(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> 
 }
 
 /// The context of a call that may defer and dismiss.
+fn setting(call: &CallState, key: &str) -> Option<String> {
+    if key == RUN_SUCCEEDED {
+        let succeeded = call.context.as_deref().is_some_and(CallContext::run_succeeded);
+        return succeeded.then(|| "true".into());
+    }
+    call.access.settings.get(key).cloned()
+}
+
 fn writer_context(call: &CallState) -> Result<&dyn CallContext, Failure> {
     match &call.context {
         Some(context) if call.purpose == Purpose::Invoke(Effect::Write) => Ok(&**context),

@@ -1,9 +1,12 @@
 //! The state that loading needs.
 
+use std::sync::Arc;
+
 use tokio::sync::Semaphore;
 
 use super::cache::Cache;
 use crate::context::HttpStub;
+use crate::grants::ProtectedFiles;
 use crate::instance::Engines;
 
 /// A plugin is being compiled, which happens once and may take seconds.
@@ -19,6 +22,7 @@ pub enum Compiling {
 /// What all components of one sandbox share.
 pub(crate) struct Loader {
     pub cache: Cache,
+    pub protected: Arc<ProtectedFiles>,
     pub engines: Engines,
     /// Bounds the calls of `describe`, which take slots of the instance pool.
     pub describers: Semaphore,

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
@@ -57,11 +57,6 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
 /// Whether this process's user owns the file, and no other user may write to it.
 pub(crate) fn only_user_can_write(file: &fs::Metadata) -> bool {
     file.uid() == rustix::process::geteuid().as_raw() && file.mode() & 0o022 == 0
-}
-
-/// A file's permissions, without the set-id and sticky bits.
-pub(crate) fn plain_permissions(file: &fs::Metadata) -> fs::Permissions {
-    fs::Permissions::from_mode(file.mode() & 0o777)
 }
 
 /// As `str::split_once`, for a path that need not be UTF-8.
