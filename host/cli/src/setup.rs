@@ -69,15 +69,20 @@ impl Setup {
             .check_options(shared.check_options())
             .allow_nested_plans(shared.allow_nested_plans)
             .on_compile(render::compile_progress());
-        if !shared.confirm {
-            return builder;
-        }
-        let operator = Arc::new(Operator::default());
-        builder.approve(move |request| {
-            let operator = operator.clone();
-            async move { operator.approve(request).await }
-        })
+        with_confirm(builder, shared)
     }
+}
+
+/// Has the operator asked before each write, if `--confirm` says so.
+pub fn with_confirm(builder: HostBuilder, shared: &Shared) -> HostBuilder {
+    if !shared.confirm {
+        return builder;
+    }
+    let operator = Arc::new(Operator::default());
+    builder.approve(move |request| {
+        let operator = operator.clone();
+        async move { operator.approve(request).await }
+    })
 }
 
 impl Session {

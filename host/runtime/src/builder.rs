@@ -1,19 +1,22 @@
 //! Sets up a host.
 
+use std::fmt;
 use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use planhost_plan::call::Limits;
 use planhost_plan::{CheckOptions, Source};
-use tokio::sync::Semaphore;
+use planhost_sandbox::{Compiling, Grants, HostPaths, HttpStub, Plugin, Sandbox, SandboxConfig};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
-use crate::approval::{Approver, approver};
-use crate::host::Core;
-use crate::record::RunStore;
-use crate::registry::{Installed, Registry};
-use crate::scope::Policy;
-use crate::{Action, Approval, Compiling, Error, Grants, Host, Limits, Plugin, Scope, Task};
-use planhost_sandbox::{HostPaths, HttpStub, Sandbox, SandboxConfig};
+use crate::action::{Action, Approval, Approver, Task, approver};
+use crate::driver::{HostState, RunStore};
+use crate::error::Error;
+use crate::host::Host;
+use crate::registry::{Installed, Policy, Registry, ScopedRegistry, SlotPool};
+use crate::scope::Scope;
 
 /// Sets up a [`Host`]. Nothing is read or checked before [`build`](Self::build).
 #[derive(Default)]
@@ -31,6 +34,13 @@ pub struct HostBuilder {
     approvers: Vec<Approver>,
     sandbox: SandboxConfig,
     store: Option<Arc<dyn RunStore>>,
+}
+
+impl Host {
+    /// A host starts with no actions and no grants.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
 }
 
 impl HostBuilder {
@@ -142,16 +152,17 @@ impl HostBuilder {
         self.limits.validate().map_err(Error::Config)?;
         let runtime = tokio::runtime::Handle::try_current()
             .map_err(|error| Error::Config(error.to_string()))?;
-        let concurrency = self.limits.resolved().concurrency as usize;
+        let slots = SlotPool::new(self.limits);
+        let concurrency = slots.size();
         let sandbox =
             Sandbox::new(SandboxConfig { concurrency, limits: self.limits, ..self.sandbox });
         let protected = self.protected.into_iter().chain(sandbox.cache_dir().map(PathBuf::from));
-        let site = HostPaths {
+        let paths = HostPaths {
             dir: absolute(self.dir.unwrap_or_else(|| ".".into()))?,
             protected: protected.map(absolute).collect::<Result<_, _>>()?,
         };
         let policy = Arc::new(Policy {
-            site,
+            paths,
             options: self.options,
             grants: self.grants,
             plugin_grants: None,
@@ -160,7 +171,7 @@ impl HostBuilder {
             scope_limits: Limits::default(),
             only: None,
             approvers: self.approvers,
-            slots: vec![Arc::new(Semaphore::new(concurrency))],
+            slots: vec![slots],
             switches: vec![Arc::default()],
         });
 
@@ -170,7 +181,7 @@ impl HostBuilder {
         let components = futures::future::join_all(loading).await;
         let mut registry = Registry::default();
         for (component, plugin) in components.into_iter().zip(self.plugins) {
-            registry.add_plugin(Installed::new(component?, plugin))?;
+            registry.add_plugin(Installed::new(component?, &plugin))?;
         }
         self.actions.into_iter().try_for_each(|action| registry.add_native(action))?;
         self.tasks.into_iter().try_for_each(|task| registry.add_task(task))?;
@@ -179,17 +190,25 @@ impl HostBuilder {
         }
         let registry = Arc::new(registry.check(self.options)?);
 
-        let view = policy.view_of(registry.clone())?;
-        let (runs, shutdown) = Default::default();
-        let core = Core {
+        let scoped = ScopedRegistry::new(registry.clone(), &policy)?;
+        let host = HostState {
             sandbox,
             registry: Mutex::new(registry),
             store: self.store,
             runtime,
-            runs,
-            shutdown,
+            runs: TaskTracker::new(),
+            shutdown: CancellationToken::new(),
         };
-        Ok(Host(Scope::new(core.into(), view, true)))
+        Ok(Host(Scope::new(host.into(), scoped)))
+    }
+}
+
+impl fmt::Debug for HostBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HostBuilder")
+            .field("plugins", &self.plugins)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
     }
 }
 

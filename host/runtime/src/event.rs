@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use planhost_engine::{CleanupReport, StepReport};
+use planhost_plan::call::Level;
 use tokio::sync::mpsc;
-
-use crate::{CleanupReport, Level, StepReport};
 
 /// How many events wait for a listener before further ones are dropped.
 const BACKLOG: usize = 1024;

@@ -3,40 +3,25 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use planhost_sandbox::Plugin;
 
-use crate::record::RunStore;
+use crate::action::{Action, Task};
+use crate::error::Error;
 use crate::registry::{Installed, Registry};
-use crate::{Action, Error, HostBuilder, Plugin, Scope, ScopeBuilder, Task};
-use planhost_sandbox::Sandbox;
+use crate::scope::Scope;
+use crate::scope_builder::ScopeBuilder;
 
 /// Holds plugins, native actions and tasks, and runs plans on them. Cheap to clone and to share.
 ///
 /// It checks and runs plans as the [`Scope`] that it dereferences to.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Host(pub(crate) Scope);
 
-/// What all scopes of one host share.
-pub(crate) struct Core {
-    pub sandbox: Arc<Sandbox>,
-    pub registry: Mutex<Arc<Registry>>,
-    pub store: Option<Arc<dyn RunStore>>,
-    pub runtime: tokio::runtime::Handle,
-    pub runs: TaskTracker,
-    pub shutdown: CancellationToken,
-}
-
-impl Core {
-    pub fn registry(&self) -> Arc<Registry> {
-        self.registry.lock().clone()
-    }
-}
-
 /// A [`Plugin`], an [`Action`] or a [`Task`]: each converts into one.
+#[derive(Debug)]
 pub struct Registration(Item);
 
+#[derive(Debug)]
 enum Item {
     Plugin(Box<Plugin>),
     Native(Box<Action>),
@@ -62,14 +47,9 @@ impl From<Task> for Registration {
 }
 
 impl Host {
-    /// A host starts with no actions and no grants.
-    pub fn builder() -> HostBuilder {
-        HostBuilder::default()
-    }
-
     /// A view of this host with its own grants, settings, limits and visible actions.
     pub fn scope(&self) -> ScopeBuilder {
-        ScopeBuilder::new(self.core.clone(), &self.view().policy)
+        ScopeBuilder::new(self.host.clone(), &self.registry().policy)
     }
 
     /// Registers something new. Runs under way keep the actions that they started with.
@@ -88,7 +68,7 @@ impl Host {
         self.change(|registry| {
             registry.remove_action(name).or_else(|_| registry.remove_plugin(name))
         })?;
-        let registry = self.core.registry();
+        let registry = self.host.registry();
         self.switches().forget(|action| !registry.actions.contains_key(action));
         Ok(())
     }
@@ -96,29 +76,30 @@ impl Host {
     /// Cancels every run, in every scope, and waits until all have cleaned up.
     /// A run that is started later ends as cancelled at once.
     pub async fn shutdown(&self) {
-        self.core.shutdown.cancel();
-        self.core.runs.close();
-        self.core.runs.wait().await;
+        self.host.shutdown.cancel();
+        self.host.runs.close();
+        self.host.runs.wait().await;
     }
 
     async fn register(&self, Registration(item): Registration, replace: bool) -> Result<(), Error> {
-        let vacate = |registry: &mut Registry, name: &str| {
+        let make_room = |registry: &mut Registry, name: &str| {
             if replace { registry.remove_action(name) } else { Ok(()) }
         };
         match item {
             Item::Native(action) => self.change(|registry| {
-                vacate(registry, action.name()).and_then(|()| registry.add_native(*action))
+                make_room(registry, action.name()).and_then(|()| registry.add_native(*action))
             }),
             Item::Task(task) => self.change(|registry| {
-                vacate(registry, &task.name).and_then(|()| registry.add_task(task))
+                make_room(registry, &task.name).and_then(|()| registry.add_task(task))
             }),
             Item::Plugin(plugin) => {
-                let policy = self.view().policy.clone();
+                let policy = self.registry().policy.clone();
                 let component = self
-                    .sandbox()
+                    .host
+                    .sandbox
                     .load(&plugin, policy.limits_for(plugin.options().limits).resolved())
                     .await?;
-                let plugin = Installed::new(component, *plugin);
+                let plugin = Installed::new(component, &plugin);
                 policy.grant(&plugin)?;
                 self.change(|registry| {
                     if replace {
@@ -131,16 +112,12 @@ impl Host {
     }
 
     fn change(&self, edit: impl FnOnce(&mut Registry) -> Result<(), Error>) -> Result<(), Error> {
-        let options = self.view().options();
-        let mut current = self.core.registry.lock();
+        let options = self.registry().policy.options;
+        let mut current = self.host.registry.lock();
         let mut next = Registry::clone(&current);
         edit(&mut next)?;
         *current = Arc::new(next.check(options)?);
         Ok(())
-    }
-
-    pub(crate) fn sandbox(&self) -> &Arc<Sandbox> {
-        &self.core.sandbox
     }
 }
 

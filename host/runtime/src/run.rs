@@ -1,19 +1,20 @@
 //! A run: before it starts, and while it goes on.
 
-use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::fmt;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
+use planhost_engine::{Outcome, Report, Status};
+use planhost_plan::call::{Failure, code};
 use planhost_plan::{ActionList, Object, Value};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::execute::{self, Request, Subject};
-use crate::{Event, Events, Failure, Outcome, Report, Scope, Status};
-use planhost_plan::call::code;
+use crate::driver::{self, Request, Subject};
+use crate::event::{Event, Events};
+use crate::scope::Scope;
 
 /// A run that has not started. Await it for the report, or [`start`](Self::start) it in the background.
 ///
@@ -24,13 +25,24 @@ pub struct Run {
     request: Request,
 }
 
+impl Scope {
+    /// Prepares a run: await it for the report, or [`start`](Run::start) it in the background.
+    ///
+    /// If the actions that the list calls have changed, or this scope does not see them, its text is
+    /// checked again first.
+    pub fn run(&self, list: &ActionList) -> Run {
+        Run::new(self.clone(), Subject::List(list.clone()))
+    }
+}
+
 impl Run {
-    pub(crate) fn of_list(scope: Scope, list: ActionList) -> Self {
-        Self { request: Request::new(Subject::List(list)), scope }
+    pub(crate) fn new(scope: Scope, subject: Subject) -> Self {
+        Self { scope, request: Request::new(subject) }
     }
 
-    pub(crate) fn of_action(scope: Scope, name: Arc<str>) -> Self {
-        Self { request: Request::new(Subject::Action(name)), scope }
+    #[cfg(feature = "journal")]
+    pub(crate) fn with_id(scope: Scope, subject: Subject, id: String) -> Self {
+        Self { scope, request: Request { id, ..Request::new(subject) } }
     }
 
     /// Sets one of the plan's inputs. One that is unknown, missing or ill-typed has the run rejected.
@@ -61,16 +73,9 @@ impl Run {
     }
 
     /// Has `observer` called for every event, on the run's own threads and in place of the stream.
-    #[doc(hidden)]
+    /// It misses none, and the run waits for it, so it must be quick.
     pub fn observe(mut self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
         self.request.observer = Some(Box::new(observer));
-        self
-    }
-
-    #[cfg(feature = "journal")]
-    pub(crate) fn revive(mut self, revival: crate::record::Revival) -> Self {
-        self.request.id.clone_from(&revival.id);
-        self.request.revival = Some(revival);
         self
     }
 
@@ -93,10 +98,10 @@ impl Run {
 
     fn spawn(self) -> (CancellationToken, impl Future<Output = Report> + Send + 'static) {
         let Self { scope, request } = self;
-        let (core, id) = (&scope.core, request.id.clone());
-        let cancellation = core.shutdown.child_token();
-        let run = execute::run(scope.view(), core.store.clone(), request, cancellation.clone());
-        (cancellation, report_of(id, core.runs.spawn_on(run, &core.runtime)))
+        let (host, id) = (&scope.host, request.id.clone());
+        let cancellation = host.shutdown.child_token();
+        let run = driver::run(scope.registry(), host.store.clone(), request, cancellation.clone());
+        (cancellation, report_of(id, host.runs.spawn_on(run, &host.runtime)))
     }
 }
 
@@ -170,7 +175,9 @@ impl RunHandle {
             return outcome;
         }
         let Report { status, outputs, error, .. } = self.report().await;
-        Outcome { status, outputs, error }
+        let mut outcome = Outcome::new(status, error);
+        outcome.outputs = outputs;
+        outcome
     }
 
     /// Waits until the run has ended and cleaned up. Dropping this future does not cancel it.
@@ -190,7 +197,14 @@ impl Canceller {
     }
 }
 
-/// 64 bits from the standard library's keyed hasher, which the operating system seeds.
-pub(crate) fn new_id() -> String {
-    format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()))
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("id", &self.request.id).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for RunHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RunHandle").field("id", &self.id).finish_non_exhaustive()
+    }
 }

@@ -1,31 +1,34 @@
 //! Sets up one tenant's view of a host.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use planhost_plan::call::Limits;
+use planhost_sandbox::Grants;
 
-use crate::approval::approver;
-use crate::host::Core;
-use crate::scope::Policy;
-use crate::{Approval, Error, Grants, Limits, Scope};
+use crate::action::{Approval, approver};
+use crate::driver::HostState;
+use crate::error::Error;
+use crate::registry::{Policy, ScopedRegistry};
+use crate::scope::Scope;
 
 /// Sets up a [`Scope`]. It starts with the host's actions, settings and limits, and with no grants.
 #[must_use]
 pub struct ScopeBuilder {
-    core: Arc<Core>,
+    host: Arc<HostState>,
     policy: Policy,
 }
 
 impl ScopeBuilder {
-    pub(crate) fn new(core: Arc<Core>, host: &Policy) -> Self {
+    pub(crate) fn new(host: Arc<HostState>, host_policy: &Policy) -> Self {
         let mut policy = Policy {
             grants: Grants::default(),
             plugin_grants: Some(Default::default()),
-            ..host.clone()
+            ..host_policy.clone()
         };
         policy.switches.push(Arc::default());
-        Self { core, policy }
+        Self { host, policy }
     }
 
     /// Shows only these actions: full names, or prefixes such as `fs.*`. Adds up.
@@ -69,7 +72,7 @@ impl ScopeBuilder {
 
     /// Where relative grants and plugins' relative paths start; itself relative to the host's directory.
     pub fn dir(mut self, dir: impl AsRef<Path>) -> Self {
-        self.policy.site.dir.push(dir);
+        self.policy.paths.dir.push(dir);
         self
     }
 
@@ -84,7 +87,7 @@ impl ScopeBuilder {
 
     /// Compiles nothing. Fails on a grant or limit that cannot be used, or an unknown plugin's name.
     pub fn build(mut self) -> Result<Scope, Error> {
-        let (policy, registry) = (&mut self.policy, self.core.registry());
+        let (policy, registry) = (&mut self.policy, self.host.registry());
         policy.scope_limits.validate().map_err(Error::Config)?;
         let mut named = policy
             .plugin_grants
@@ -94,10 +97,13 @@ impl ScopeBuilder {
         if let Some(unknown) = named.find(|name| !registry.plugins.contains_key(name.as_str())) {
             return Err(Error::Unknown(unknown.clone()));
         }
-        let concurrency = policy.limits().resolved().concurrency;
-        if concurrency < policy.host_limits.resolved().concurrency {
-            policy.slots.push(Arc::new(Semaphore::new(concurrency as usize)));
-        }
-        Ok(Scope::new(self.core, Arc::new(self.policy).view_of(registry)?, true))
+        policy.limit_slots(policy.limits());
+        Ok(Scope::new(self.host, ScopedRegistry::new(registry, &Arc::new(self.policy))?))
+    }
+}
+
+impl fmt::Debug for ScopeBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScopeBuilder").field("only", &self.policy.only).finish_non_exhaustive()
     }
 }

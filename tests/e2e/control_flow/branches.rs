@@ -91,7 +91,7 @@ async fn independent_steps_overlap_and_a_write_waits_for_them() {
             step("c", "rig.gate", 3)
         ]),
     );
-    assert_eq!(planhost::internal::stages(&list), [0, 0, 1, 0]);
+    assert_eq!(planhost::stages(&list), [0, 0, 1, 0]);
     let handle = host.run(&list).start();
     rig.arrivals(3).await;
     assert!(rig.trail().is_empty());

@@ -237,7 +237,7 @@ impl Bench {
     /// While the tracker holds back its answer to this request.
     fn kill_in_request(&self, args: &[&str], request: usize) -> bool {
         self.tracker.peek().hold = Some(request);
-        let mut process = Process::start(&mut self.desk.command(args));
+        let mut process = Process::unattended(&mut self.desk.command(args));
         if !process.wait_until(|| self.tracker.peek().held.is_some()) {
             panic!("request {request} never came: {:?}", process.finish());
         }
@@ -247,7 +247,7 @@ impl Bench {
     }
 
     fn kill_after_request(&self, args: &[&str], request: usize, rng: &mut Rng) -> bool {
-        let mut process = Process::start(&mut self.desk.command(args));
+        let mut process = Process::unattended(&mut self.desk.command(args));
         process.wait_until(|| self.tracker.peek().requests.len() > request);
         std::thread::sleep((self.took / 5).mul_f64(rng.f64()));
         process.kill()
@@ -255,7 +255,8 @@ impl Bench {
 
     /// Somewhere between opening the journal and the first request.
     fn kill_soon_after_start(&self, args: &[&str], rng: &mut Rng) -> bool {
-        let (mut process, started) = (Process::start(&mut self.desk.command(args)), Instant::now());
+        let (mut process, started) =
+            (Process::unattended(&mut self.desk.command(args)), Instant::now());
         let delay = self.took.mul_f64(2.0 * rng.f64());
         process
             .wait_until(|| started.elapsed() > delay || !self.tracker.peek().requests.is_empty());

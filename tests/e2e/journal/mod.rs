@@ -35,9 +35,9 @@ fn three_writes() -> Value {
     ]})
 }
 
-/// Runs the binary in another directory.
+/// Runs the binary in another directory. It is allowed all writes, if the run was begun with `--confirm`.
 fn elsewhere(desk: &Desk, args: &[&str]) -> Finished {
-    desk.command(args).current_dir(std::env::temp_dir()).output().unwrap().into()
+    process::Process::start(desk.command(args).current_dir(std::env::temp_dir())).finish()
 }
 
 fn names_in(desk: &Desk, dir: &str) -> Vec<String> {

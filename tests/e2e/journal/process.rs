@@ -23,6 +23,13 @@ impl Process {
         Self { stderr: BufReader::new(child.stderr.take().unwrap()), child, said: Vec::new() }
     }
 
+    /// As [`start`](Self::start), and allows all writes if it asks.
+    pub fn unattended(command: &mut Command) -> Self {
+        let process = Self::start(command);
+        writeln!(process.child.stdin.as_ref().unwrap(), "all").ok();
+        process
+    }
+
     /// Starts a run with `--confirm`, gives it one answer for each letter, and waits for its next
     /// question: it is then between two steps.
     pub fn paused(desk: &Desk, args: &[&str], answers: &str) -> Self {
@@ -85,9 +92,10 @@ impl Process {
     pub fn finish(mut self) -> Finished {
         // It may be gone already.
         writeln!(self.child.stdin.as_ref().unwrap(), "all").ok();
+        let pipe = self.child.stdout.take().unwrap();
+        let reading = std::thread::spawn(|| std::io::read_to_string(pipe).unwrap());
         self.stderr.read_to_end(&mut self.said).unwrap();
-        let mut stdout = String::new();
-        self.child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
+        let stdout = reading.join().unwrap();
         let stderr = String::from_utf8_lossy(&self.said).into_owned();
         Finished { code: self.child.wait().unwrap().code(), stdout, stderr }
     }

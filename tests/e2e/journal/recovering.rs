@@ -125,7 +125,7 @@ fn several_at_once_do_everything_once() {
     (0..3).for_each(|_| Process::die_after(&desk, &WITH_CONFIG, "y"));
 
     let processes: Vec<_> =
-        (0..3).map(|_| Process::start(&mut desk.command(&["recover"]))).collect();
+        (0..3).map(|_| Process::unattended(&mut desk.command(&["recover"]))).collect();
     processes.into_iter().for_each(|process| drop(process.finish().exits(0)));
     let tracker = tracker.settled();
     assert_eq!(

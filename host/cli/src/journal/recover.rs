@@ -1,7 +1,7 @@
 //! `planhost recover`.
 
 use planhost::journal::{Journal, JournalError, RunRecord};
-use planhost::{FailureSource, Host, Report, StepReport, StepStatus};
+use planhost::{Host, Report, StepReport};
 
 use crate::exit::Exit;
 use crate::options::Shared;
@@ -39,7 +39,7 @@ pub async fn one(journal: &Journal, run: &str, shared: &Shared) -> anyhow::Resul
         |step: &&StepReport| record.steps.iter().any(|known| known.finally && known.id == step.id);
     let finally: Vec<_> = report.steps.iter().filter(is_finally).collect();
     let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
-    let clean = pending == 0 && !finally.iter().any(|step| has_failed(step));
+    let clean = !report.cleanup_failed;
     if shared.json {
         render::json_line(&report)?;
     } else {
@@ -59,25 +59,18 @@ pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
 }
 
 /// The journal has a run's plugins, so the config file and flags are left aside, and cannot get in the
-/// way, unless the run needs native actions from them or the user wants to confirm its writes.
+/// way, unless the run needs native actions from them. A run that was begun with `--confirm` still asks.
 pub async fn with_host_for<T>(
     run: &RunRecord,
     shared: &Shared,
     work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    if shared.confirm || !run.native_actions.is_empty() {
+    let shared = &Shared { confirm: shared.confirm || run.needs_approval, ..shared.clone() };
+    if !run.native_actions.is_empty() {
         return setup::with_host(shared, Journaled::No, work).await;
     }
-    work(&Host::builder().on_compile(render::compile_progress()).build().await?).await
-}
-
-/// A step that the crash cut off is shown, but is nothing that recovery did wrong or could mend.
-fn has_failed(step: &StepReport) -> bool {
-    let cut_off = step
-        .error
-        .as_ref()
-        .is_some_and(|error| error.source == FailureSource::Host && error.code == "cancelled");
-    step.status == StepStatus::Failed && !cut_off
+    let builder = Host::builder().on_compile(render::compile_progress());
+    work(&setup::with_confirm(builder, shared).build().await?).await
 }
 
 fn tell(report: &Report, finally: &[&StepReport], pending: usize, clean: bool) {

@@ -4,9 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::size;
 use crate::Value;
-use crate::text::shorten;
 
 /// The most bytes of a code, a message or a log line that are kept where no limit counts them.
 pub const MAX_SHORT_TEXT: usize = 16 << 10;
@@ -122,16 +120,6 @@ impl Failure {
             code::LIMIT_EXCEEDED,
             format_args!("{what}; raise `{key}` under [limits] to allow more"),
         )
-    }
-
-    /// The same failure with long texts cut, and without large details.
-    #[must_use]
-    pub fn abridged(self) -> Self {
-        let details =
-            self.details.filter(|details| size::of([details], MAX_SHORT_TEXT as u64).is_ok());
-        let (code, message) =
-            (shorten(&self.code, MAX_SHORT_TEXT), shorten(&self.message, MAX_SHORT_TEXT));
-        Self { code, message, details, ..self }
     }
 
     /// Whether planhost itself reported it, with this code.

@@ -86,6 +86,11 @@ impl Limits {
         }
     }
 
+    /// Whether `concurrency` is set, and not left at its default.
+    pub fn sets_concurrency(self) -> bool {
+        self.concurrency.is_some()
+    }
+
     /// Without those that bound a run or the host.
     pub fn per_call(self) -> Self {
         Self {

@@ -1,7 +1,8 @@
 //! How much memory values take.
 
-use super::failure::{Failure, code};
+use super::failure::{Failure, MAX_SHORT_TEXT, code};
 use crate::Value;
+use crate::text::shorten;
 
 /// Twice what a plan or a plugin can write at once, and far from what would overflow a stack.
 const MAX_DEPTH: usize = 256;
@@ -26,6 +27,17 @@ impl Excess {
                 format_args!("{what} nest more than {MAX_DEPTH} levels deep"),
             ),
         }
+    }
+}
+
+impl Failure {
+    /// The same failure with long texts cut, and without large details.
+    #[must_use]
+    pub fn abridged(self) -> Self {
+        let details = self.details.filter(|details| of([details], MAX_SHORT_TEXT as u64).is_ok());
+        let (code, message) =
+            (shorten(&self.code, MAX_SHORT_TEXT), shorten(&self.message, MAX_SHORT_TEXT));
+        Self { code, message, details, ..self }
     }
 }
 

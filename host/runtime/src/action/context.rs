@@ -1,18 +1,37 @@
-//! What a native action can ask of its run.
+//! What a native action can do during a call: log, report progress, defer cleanup.
 
+use std::fmt;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use futures::future::BoxFuture;
+use planhost_plan::call::{Failure, Level, Trigger};
 use planhost_plan::{Catalog, CheckOptions};
+use planhost_sandbox::CallContext;
 use tokio_util::sync::CancellationToken;
 
-use crate::execute::Link;
-use crate::{Failure, Level, Trigger};
+pub(crate) type NativeHook = Box<dyn FnOnce() -> BoxFuture<'static, Result<(), Failure>> + Send>;
 
-/// A native action's line to its run. Cheap to clone, and of use only until the call ends.
+/// What a native action gets beyond what a plugin does.
+pub(crate) trait NativeContext: CallContext {
+    fn defer_closure(
+        &self,
+        action: &Arc<str>,
+        label: String,
+        trigger: Trigger,
+        hook: NativeHook,
+    ) -> Result<(), Failure>;
+
+    fn catalog(&self) -> Arc<Catalog>;
+
+    fn check_options(&self) -> CheckOptions;
+}
+
+/// What a native action can do during its call. Cheap to clone, and of use only until the call ends.
 #[derive(Clone)]
 pub struct Context {
-    pub(super) link: Link,
+    pub(super) call: Arc<dyn NativeContext>,
+    pub(super) action: Arc<str>,
     pub(super) stop: CancellationToken,
 }
 
@@ -30,17 +49,17 @@ impl Context {
 
     /// Adds a line to the run's events and journal.
     pub fn log(&self, level: Level, message: impl AsRef<str>) {
-        self.link.log(level, message.as_ref());
+        self.call.log(level, message.as_ref());
     }
 
     /// Tells the run's listener how far the call is, from 0 to 1.
     pub fn progress(&self, fraction: f64, message: impl AsRef<str>) {
-        self.link.progress(fraction, message.as_ref());
+        self.call.progress(fraction, message.as_ref());
     }
 
     /// Names this call, and stays the same when it is retried or resumed: an idempotency key.
     pub fn call_key(&self) -> String {
-        self.link.call_key()
+        self.call.call_key()
     }
 
     /// Has `hook` run when this call fails, or else when the run ends. `label` names it in the report.
@@ -54,16 +73,22 @@ impl Context {
     where
         F: Future<Output = Result<(), Failure>> + Send + 'static,
     {
-        self.link.defer_native(label.into(), when, Box::new(move || hook().boxed()))
+        self.call.defer_closure(&self.action, label.into(), when, Box::new(move || hook().boxed()))
     }
 
     /// The actions that the run's scope could see when the run began.
     pub fn catalog(&self) -> Arc<Catalog> {
-        self.link.view().catalog()
+        self.call.catalog()
     }
 
     /// How strictly the run's scope checks plans.
     pub fn check_options(&self) -> CheckOptions {
-        self.link.view().options()
+        self.call.check_options()
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").field("action", &self.action).finish_non_exhaustive()
     }
 }

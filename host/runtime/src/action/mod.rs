@@ -1,16 +1,15 @@
-//! Actions that are not plugins, and the handle to any action.
+//! What an embedder adds beside plugins: native actions, tasks and approval hooks.
 
+mod approval;
 mod context;
-mod handle;
 mod native;
-mod switch;
 mod task;
 
-pub use context::Context;
-pub use handle::ActionHandle;
-pub(crate) use handle::plan_for;
-pub use native::Action;
-pub(crate) use native::unwound;
-pub(crate) use switch::{Switch, Switches};
-pub use task::Task;
-pub(crate) use task::{check_tasks, nested_plan_def};
+pub use self::approval::Approval;
+pub(crate) use self::approval::{Approver, approver};
+pub use self::context::Context;
+pub(crate) use self::context::{NativeContext, NativeHook};
+pub use self::native::Action;
+pub(crate) use self::native::{Native, catch_panic};
+pub use self::task::Task;
+pub(crate) use self::task::{check_tasks, nested_plan_def};

@@ -1,5 +1,6 @@
 //! Actions written in Rust and run in the host's own process.
 
+use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
@@ -7,17 +8,17 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use planhost_plan::call::{
+    Failure, Limits, ResolvedLimits, Slots, by_name, by_port, code, mib, size,
+};
 use planhost_plan::{ActionDef, Effect, Object, Port, Schema, SchemaError, Value};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Context;
-use crate::call::{Attempt, Call, Callable, Slots, by_name, by_port};
-use crate::registry::{Kind, Registered};
-use crate::{Error, Failure, Limits};
-use planhost_plan::call::code;
+use super::context::{Context, NativeContext};
+use crate::error::Error;
 
 /// How long an action may take to notice that it should stop.
 const GRACE: Duration = Duration::from_millis(25);
@@ -59,10 +60,12 @@ impl Action {
         let gives_fields = gives["type"] == "object"
             && (gives.get("properties").is_some() || gives.get("additionalProperties").is_none());
         let inputs = if takes_nothing { Ok(Vec::new()) } else { Port::from_object_schema(&takes) };
-        let outputs = match () {
-            () if gives_nothing => Ok(Vec::new()),
-            () if gives_fields => Port::from_object_schema(&gives),
-            () => Schema::new(gives).map(|schema| vec![Port::new(SOLE_OUTPUT, schema)]),
+        let outputs = if gives_nothing {
+            Ok(Vec::new())
+        } else if gives_fields {
+            Port::from_object_schema(&gives)
+        } else {
+            Schema::new(gives).map(|schema| vec![Port::new(SOLE_OUTPUT, schema)])
         };
         Self::new(name, inputs, outputs, move |inputs, context| {
             let json =
@@ -155,7 +158,7 @@ impl Action {
         &self.def.name
     }
 
-    pub(crate) fn register(self) -> Result<Registered, Error> {
+    pub(crate) fn into_native(self) -> Result<Native, Error> {
         if let Some(fault) = self.fault {
             return Err(Error::Config(format!(
                 "action `{}` has an unusable schema: {fault}",
@@ -163,47 +166,47 @@ impl Action {
             )));
         }
         self.limits.validate_per_call(&self.def.name).map_err(Error::Config)?;
-        let def = Arc::new(self.def);
-        let callable = Arc::new(Native { def: def.clone(), body: self.body });
-        Ok(Registered { def, kind: Kind::Native { callable, limits: self.limits } })
+        Ok(Native { def: Arc::new(self.def), limits: self.limits, body: self.body })
     }
 }
 
-struct Native {
-    def: Arc<ActionDef>,
+impl fmt::Debug for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Action").field("name", &self.def.name).finish_non_exhaustive()
+    }
+}
+
+/// An [`Action`] that has been found sound.
+pub(crate) struct Native {
+    pub def: Arc<ActionDef>,
+    pub limits: Limits,
     body: Body,
 }
 
-impl Callable for Native {
-    fn call(&self, call: Call) -> BoxFuture<'_, Attempt> {
-        self.attempt(call).map(Attempt::from).boxed()
-    }
-}
-
 impl Native {
-    async fn attempt(&self, Call { inputs, quotas, link }: Call) -> Result<Slots, Failure> {
-        let stop = link.cancellation().child_token();
-        let context = Context { link, stop: stop.clone() };
-        let mut running =
-            pin!(unwound(
-                async move { (self.body)(by_name(&self.def.inputs, &inputs), context).await }
-            ));
+    pub async fn call(
+        &self,
+        inputs: &[Option<Value>],
+        limits: ResolvedLimits,
+        call: Arc<dyn NativeContext>,
+    ) -> Result<Slots, Failure> {
+        let stop = call.cancellation().child_token();
+        let context = Context { call, action: self.def.name.clone(), stop: stop.clone() };
+        let inputs = by_name(&self.def.inputs, inputs);
+        let mut running = pin!(catch_panic(async move { (self.body)(inputs, context).await }));
         let outputs = tokio::select! {
             biased;
             // A failure after a cancel is the action's way of stopping.
             result = &mut running => result.map_err(|failure| if stop.is_cancelled() { Failure::cancelled() } else { failure })?,
             () = stop.cancelled() => tokio::time::timeout(GRACE, running).await.ok().and_then(Result::ok).ok_or_else(Failure::cancelled)?,
-            () = tokio::time::sleep(quotas.timeout()) => {
+            () = tokio::time::sleep(limits.timeout()) => {
                 stop.cancel();
                 let _too_late = tokio::time::timeout(GRACE, running).await;
-                return Err(Failure::timed_out(quotas.timeout_ms));
+                return Err(Failure::timed_out(limits.timeout_ms));
             }
         };
-        crate::size::of(
-            outputs.iter().map(|(_, value)| value),
-            planhost_plan::call::mib(quotas.output_mb),
-        )
-        .map_err(|excess| excess.failure("the outputs", "output_mb"))?;
+        size::of(outputs.iter().map(|(_, value)| value), mib(limits.output_mb))
+            .map_err(|excess| excess.failure("the outputs", "output_mb"))?;
         by_port(&self.def.outputs, &outputs).map_err(|name| {
             Failure::host(code::INVALID_OUTPUT, format_args!("output `{name}` is not declared"))
         })
@@ -211,7 +214,7 @@ impl Native {
 }
 
 /// Runs an embedder's code, and turns its panic into a failure.
-pub(crate) async fn unwound<T>(
+pub(crate) async fn catch_panic<T>(
     code: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
     AssertUnwindSafe(code).catch_unwind().await.unwrap_or_else(|panic| {

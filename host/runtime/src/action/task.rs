@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use planhost_engine::task_def;
 use planhost_plan::{
-    ActionDef, ActionList, Catalog, CatalogEntry, CheckOptions, Effect, Port, Source, reply,
+    ActionDef, ActionList, Catalog, CatalogEntry, CheckOptions, Port, Source, reply,
 };
 use serde_json::json;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A named plan. Its `inputs` and `outputs` are its ports, its `description` describes it, and its
 /// effect is the widest of its steps'.
@@ -37,15 +38,7 @@ pub(crate) fn check_tasks(
         let list = catalog
             .check_with(plan.clone(), options)
             .map_err(|rejected| Error::Task { task: name.to_string(), rejected })?;
-        let mut def = ActionDef::new(name.clone());
-        def.description = list.program().description.clone().unwrap_or_default();
-        def.inputs = list.inputs().cloned().collect();
-        def.outputs = list.program().output_ports.clone();
-        def.effect = list.actions().map(|action| action.effect).max().unwrap_or(Effect::Pure);
-        if list.actions().any(|action| action.is_annotated("destructive")) {
-            def.annotations.insert("destructive".into(), "true".into());
-        }
-        let def = Arc::new(def);
+        let def = Arc::new(task_def(name.clone(), &list));
         actions.push(def.clone());
         checked.push((def, list));
     }
@@ -96,7 +89,7 @@ fn callees_first<'a>(
     Ok(order)
 }
 
-/// `planhost.run`. The executor reads its inputs by position.
+/// The declaration of `planhost.run`.
 pub(crate) fn nested_plan_def() -> Result<ActionDef, Error> {
     let ports = |schema| {
         Port::from_object_schema(&schema).map_err(|error| Error::Config(error.to_string()))

@@ -14,59 +14,37 @@
 //! # Ok(()) }
 //! ```
 
-mod begin;
-mod claim;
-mod database;
-mod error;
-mod history;
-mod lease;
-mod line;
-mod prune;
-mod recorder;
+mod recording;
 mod replay;
-mod revive;
-mod runs;
-mod tape;
-mod values;
-mod view;
-mod writer;
+mod restore;
+mod take_over;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
-
-pub use error::JournalError;
-pub use revive::InDoubt;
-pub use values::{TooLarge, Values};
-pub use view::{
-    CallRecord, HookRecord, HookStatus, LogRecord, RunRecord, RunStatus, RunSummary, StepRecord,
+use planhost_journal::Store;
+pub use planhost_journal::{
+    CallRecord, HookRecord, HookStatus, JournalError, LogRecord, RunRecord, RunStatus, RunSummary,
+    StepRecord, TooLarge, Values,
 };
 
-use crate::HostBuilder;
-use database::Database;
-use prune::Retention;
-use writer::Writer;
+pub use self::take_over::InDoubt;
+use crate::builder::HostBuilder;
 
 /// The runs kept in one directory. Any number of processes may share it. Cheap to clone.
 ///
-/// The methods that are not `async` read the disk on the calling thread.
-#[derive(Clone)]
-pub struct Journal {
-    database: Arc<Database>,
-    writer: Arc<Writer>,
-    retention: Retention,
-}
+/// The methods that are not `async` read the disk on the calling thread. A run is named by its id, or
+/// by a start of it that is unique.
+#[derive(Clone, Debug)]
+pub struct Journal(Store);
 
 impl Journal {
     /// Opens the journal in `dir`, and creates it if there is none. One that is damaged, or that a
     /// newer version wrote, is an error and is left as it is.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, JournalError> {
-        let database = Arc::new(Database::open(dir.as_ref())?);
-        let writer = Arc::new(Writer::start(database.clone())?);
-        Ok(Self { database, writer, retention: Retention::default() })
+        Store::open(dir.as_ref()).map(Self)
     }
 
     /// Where the command line keeps its journal: `PLANHOST_STATE_DIR`, or else the platform's place.
@@ -81,28 +59,40 @@ impl Journal {
 
     /// How long a finished run is kept. Default 30 days. One that waits for recovery is never pruned.
     #[must_use]
-    pub fn keep_for(mut self, age: Duration) -> Self {
-        self.retention.age = age;
-        self
+    pub fn keep_for(self, age: Duration) -> Self {
+        Self(self.0.keep_for(age))
     }
 
     /// The size past which the oldest finished runs are pruned. Default 512 MiB.
     #[must_use]
-    pub fn keep_mb(mut self, size: u64) -> Self {
-        self.retention.bytes = planhost_plan::call::mib(size);
-        self
+    pub fn keep_mb(self, size: u64) -> Self {
+        Self(self.0.keep_mb(size))
     }
-}
 
-impl fmt::Debug for Journal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Journal").field(&self.database.dir()).finish()
+    /// The latest runs, newest first.
+    pub fn runs(&self, limit: usize) -> Result<Vec<RunSummary>, JournalError> {
+        self.0.runs(limit)
+    }
+
+    /// The runs that wait for [`recover`](Self::recover). Newest first, which is the order to undo them in.
+    pub fn waiting(&self) -> Result<Vec<RunSummary>, JournalError> {
+        self.0.waiting()
+    }
+
+    /// All that is known of a run.
+    pub fn show(&self, run: &str) -> Result<RunRecord, JournalError> {
+        self.0.show(run)
+    }
+
+    /// Ends a run without any cleanup: for cleanup that can never succeed. What the run acquired is left.
+    pub async fn abandon(&self, run: &str) -> Result<(), JournalError> {
+        self.0.abandon(run).await
     }
 }
 
 impl HostBuilder {
     /// Keeps every run in `journal`. No write grant may then cover its directory.
     pub fn journal(self, journal: Journal) -> Self {
-        self.protect(journal.database.dir()).store(Arc::new(journal))
+        self.protect(journal.0.dir()).store(Arc::new(journal.0))
     }
 }

@@ -1,106 +1,140 @@
-//! Answers a revived run's calls from its record.
+//! Rebuilds a dead run's engine from its events.
+//!
+//! An output that was too large to keep is made again, and must match its digest. Otherwise the events
+//! after it built on another value, and the two are never mixed.
 
-use foldhash::{HashMap, HashSet};
+use std::sync::Arc;
+
+use planhost_engine::{Command, Engine, Event, Notice};
+use planhost_journal::{CallRecord, Claim, Recorded, RecordedOutputs};
 use planhost_plan::Effect;
+use planhost_plan::call::{Attempt, Slots, by_name};
 
-use super::history::History;
-use super::{CallRecord, TooLarge};
-use crate::Failure;
-use crate::call::Attempt;
-use crate::record::CallInfo;
-use planhost_plan::call::code;
+use crate::driver::{DetachedContext, limits_of};
+use crate::registry::{RunSlots, ScopedRegistry};
 
+pub(super) struct Replayed {
+    pub engine: Engine,
+    pub notices: Vec<Notice>,
+    /// Only this many events were replayed, since an output has changed. What followed is done again.
+    pub rewound_to: Option<usize>,
+}
+
+/// What a replay does about outputs that it cannot have as they were.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    /// What did not finish is done now.
-    Resume,
-    /// Only `finally` steps that never began are done now.
-    Recover,
+pub(super) enum IfLost {
+    /// Stops before them, if all that followed can be done again. Otherwise gives the reason as an error.
+    RewindOrRefuse,
+    /// Goes on without them, and so without the steps that need them.
+    GoOn,
 }
 
-pub(super) struct Replay {
-    purpose: Purpose,
-    calls: HashMap<String, Past>,
-    /// The places of tasks whose `finally` has begun: their steps must not go on behind it.
-    closing: HashSet<String>,
+enum Outputs {
+    Same(Slots),
+    /// The engine has not come to this `pure` call, and will make it when it does.
+    NotYetNeeded,
+    Changed,
+    NotRepeatable,
 }
 
-enum Past {
-    Unfinished,
-    /// A task whose steps answer for themselves, or a call whose outputs can be had again.
-    Repeatable,
-    /// Its outputs were too large to keep, and cannot be had again.
-    Lost,
-    Ended(Box<CallRecord>),
-}
-
-impl Replay {
-    pub fn new(history: &History, purpose: Purpose) -> Self {
-        let lost: HashSet<_> = lost_outputs(history).map(|(call, _)| &call.place).collect();
-        let past = |call: &CallRecord| match call {
-            CallRecord { task: true, error: None, .. } => Past::Repeatable,
-            CallRecord { ended_us: None, .. } => Past::Unfinished,
-            _ if lost.contains(&call.place) => Past::Lost,
-            _ if call.outputs.too_large.is_empty() => Past::Ended(Box::new(call.clone())),
-            _ => Past::Repeatable,
-        };
-        let calls =
-            history.latest_calls().map(|(_, call)| (call.place.clone(), past(call))).collect();
-        let cleanups = history.calls.iter().filter(|call| call.cleanup);
-        Self {
-            purpose,
-            calls,
-            closing: cleanups.map(|call| parent(&call.place).to_owned()).collect(),
-        }
-    }
-
-    pub fn answer(&self, call: &CallInfo) -> Option<Attempt> {
-        let place = call.place.to_string();
-        let stop = |why| Some(Err(Failure::host(code::CANCELLED, why)).into());
-        let goes_on = self.purpose == Purpose::Resume
-            && (call.cleanup || !self.closing.contains(parent(&place)));
-        match self.calls.get(&place) {
-            Some(Past::Ended(past)) => {
-                let outputs = || {
-                    call.action
-                        .outputs
-                        .iter()
-                        .map(|port| past.outputs.kept.get(&port.name).cloned())
-                };
-                let result = past.error.clone().map_or_else(|| Ok(outputs().collect()), Err);
-                Some(Attempt { result, fuel: past.fuel })
+pub(super) async fn replay(
+    claim: &Claim,
+    registry: &Arc<ScopedRegistry>,
+    engine: Engine,
+    if_lost: IfLost,
+) -> Result<Replayed, String> {
+    let mut replayed = Replayed { engine, notices: Vec::new(), rewound_to: None };
+    for (index, (at, recorded)) in claim.history.events().iter().enumerate() {
+        let event = match recorded {
+            Recorded::Event(event) => event.clone(),
+            Recorded::Outputs(ended) => {
+                let (call, record) = (ended.call.clone(), claim.history.call_of(ended));
+                match outputs(claim, registry, &replayed.engine, ended).await {
+                    Outputs::Same(slots) => {
+                        let attempt = Box::new(Attempt { result: Ok(slots), fuel: record.fuel });
+                        Event::CallEnded { call, attempt, warnings: ended.warnings.clone() }
+                    }
+                    _ if if_lost == IfLost::GoOn => Event::OutputsLost(call),
+                    Outputs::NotYetNeeded => continue,
+                    Outputs::Changed if claim.history.can_rewind_to(index) => {
+                        replayed.rewound_to = Some(index);
+                        break;
+                    }
+                    Outputs::Changed => {
+                        return Err(too_large(record, "has changed since a write built on it"));
+                    }
+                    Outputs::NotRepeatable => {
+                        let why =
+                            format!("this {} cannot be repeated to get it back", record.effect);
+                        return Err(too_large(record, &why));
+                    }
+                }
             }
-            Some(Past::Repeatable) => None,
-            Some(Past::Lost) => stop("its outputs were too large to keep"),
-            Some(Past::Unfinished) | None if goes_on => None,
-            Some(Past::Unfinished) => stop("the process died during this call"),
-            None if call.cleanup => None,
-            None => stop("the process died before this call"),
+        };
+        replayed.handle(*at, event);
+    }
+    Ok(replayed)
+}
+
+impl Replayed {
+    /// Gives the engine an event of the past. Its commands were carried out then, or will be given again.
+    pub fn handle(&mut self, at: u64, event: Event) {
+        self.engine.handle(at, event);
+        while let Some(command) = self.engine.next_command() {
+            if let Command::Announce(notice) = command {
+                self.notices.push(notice);
+            }
         }
     }
 }
 
-/// The writes that may or may not have taken effect, and are not safe to repeat.
-pub(super) fn in_doubt(history: &History) -> impl Iterator<Item = &CallRecord> {
-    let calls = history.latest_calls().map(|(_, call)| call);
-    calls.filter(|call| is_write(call) && call.ended_us.is_none() && !call.idempotent)
+async fn outputs(
+    claim: &Claim,
+    registry: &Arc<ScopedRegistry>,
+    engine: &Engine,
+    ended: &RecordedOutputs,
+) -> Outputs {
+    let record = claim.history.call_of(ended);
+    let Some(action) = registry.actions.get(record.action.as_str()) else {
+        return Outputs::NotRepeatable;
+    };
+    let (ports, kept, unkept) =
+        (&action.def().outputs, &record.outputs.kept, &record.outputs.too_large);
+    if unkept.is_empty() {
+        return Outputs::Same(ports.iter().map(|port| kept.get(&port.name).cloned()).collect());
+    }
+    if !claim.history.can_repeat(ended) {
+        return Outputs::NotRepeatable;
+    }
+    let is_pure = record.effect == Effect::Pure;
+    let Some(call) = engine.open_call(&ended.call) else {
+        return if is_pure { Outputs::NotYetNeeded } else { Outputs::Changed };
+    };
+    // A file can change and keep its size, so for a `read` only a digest is proof.
+    if !is_pure && unkept.iter().any(|value| value.digest.is_none()) {
+        return Outputs::Changed;
+    }
+
+    let slots = RunSlots::default();
+    let _slot = slots.acquire(&registry.policy.slots).await;
+    let context = DetachedContext::new(registry, &claim.run_id, &call.path);
+    let Ok(again) = action.invoke(&call.inputs, limits_of(call, action), context).await.result
+    else {
+        return Outputs::Changed;
+    };
+    let again = by_name(ports, &again);
+    if !unkept.iter().all(|was| again.get(&was.name).is_some_and(|value| was.matches(value))) {
+        return Outputs::Changed;
+    }
+    // A small output, such as a response's date, may differ. The run goes on with the one that it had.
+    let slot = |name: &str| {
+        let is_unkept = unkept.iter().any(|was| *was.name == *name);
+        if is_unkept { again.get(name) } else { kept.get(name) }.cloned()
+    };
+    Outputs::Same(ports.iter().map(|port| slot(&port.name)).collect())
 }
 
-/// The outputs that were not kept and cannot be had again: a write's, or a read's that a write followed.
-pub(super) fn lost_outputs(history: &History) -> impl Iterator<Item = (&CallRecord, &TooLarge)> {
-    let last_write = history.calls.iter().rposition(is_write);
-    let calls = history
-        .latest_calls()
-        .filter(move |(index, _)| Some(*index) <= last_write)
-        .map(|(_, call)| call);
-    let calls = calls.filter(|call| !call.task && call.effect != Effect::Pure);
-    calls.filter_map(|call| Some((call, call.outputs.too_large.first()?)))
-}
-
-fn is_write(call: &CallRecord) -> bool {
-    !call.task && call.effect == Effect::Write
-}
-
-fn parent(place: &str) -> &str {
-    place.rsplit_once('/').map_or("", |(parent, _)| parent)
+fn too_large(call: &CallRecord, why: &str) -> String {
+    let name = call.outputs.too_large.first().map_or("", |value| &value.name);
+    format!("output `{name}` of step `{}` was too large to keep, and {why}", call.step)
 }

@@ -5,7 +5,7 @@ mod sketch;
 use std::collections::BTreeSet;
 use std::io;
 
-use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo, internal};
+use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo, Report};
 use planhost_plan::ir::Step;
 use serde::Serialize;
 
@@ -49,10 +49,10 @@ pub fn show(
     inputs: &[String],
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    let inputs = match internal::plan_inputs(list, &inputs::read(inputs, list.inputs())?) {
+    let inputs = match list.bind_inputs(&inputs::read(inputs, list.inputs())?) {
         Ok(inputs) => inputs,
         Err(failure) => {
-            render::report(&internal::rejected_inputs(failure), shared)?;
+            render::report(&Report::rejected(failure), shared)?;
             return Ok(Exit::Rejected);
         }
     };
@@ -75,7 +75,7 @@ pub fn show(
 
 fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>> {
     let program = list.program();
-    let stages = internal::stages(list);
+    let stages = planhost::stages(list);
     let forecast = |(index, (step, stage)): (usize, (&'a Step, usize))| {
         let action = &program.actions[step.action];
         let marks = [

@@ -1,6 +1,6 @@
 //! Answers a client's requests.
 
-use planhost::{ActionList, Host, Object, Rejected, Report, Run, Source, internal};
+use planhost::{ActionList, Host, Object, Rejected, Report, Run, Source};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -136,7 +136,7 @@ async fn check_plan(host: &Host, arguments: Json) -> anyhow::Result<CallToolResu
     let diagnostics = checked.as_ref().map_or_else(Rejected::diagnostics, ActionList::warnings);
     let refusal = checked.as_ref().ok().zip(inputs).and_then(|(list, inputs)| {
         let inputs: Object = inputs.into_iter().map(|(name, value)| (name, value.into())).collect();
-        internal::plan_inputs(list, &inputs).err()
+        list.bind_inputs(&inputs).err()
     });
     let passed = checked.is_ok() && refusal.is_none();
     let mut verdict =

@@ -1,0 +1,113 @@
+//! What the engine tells its driver.
+
+use std::sync::Arc;
+
+use planhost_plan::Effect;
+use planhost_plan::call::{Attempt, Slots};
+use serde::{Deserialize, Serialize};
+
+use super::event::Timer;
+use super::exact;
+use super::hook::Hook;
+use super::path::CallPath;
+use crate::report::{Outcome, StepReport};
+
+/// Something for the driver to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    /// Ask whether this call may be made. Answer with `Approved` or `CallRefused`.
+    Ask(Arc<Call>),
+    /// Make this call. Answer with `CallRefused`, or with `CallStarted` and then `CallEnded`.
+    /// For a task, `CallStarted` is the whole answer.
+    Call(Arc<Call>),
+    /// Cut short what is in flight for this call. An `Ask` or a `Call` must still be answered.
+    Abort(CallPath),
+    /// Answer with `TimerFired` after `ms`, less a random part of `jitter_ms`.
+    Wait {
+        /// What for.
+        timer: Timer,
+        /// The longest time.
+        ms: u64,
+        /// By how much it may be shorter, so that callers drift apart.
+        jitter_ms: u64,
+    },
+    /// Run this hook. Answer with `HookEnded`.
+    RunHook {
+        /// Which.
+        hook: Arc<Hook>,
+        /// Whether its call and the run have both succeeded, so that nothing is being undone.
+        after_success: bool,
+    },
+    /// Let no call or hook act until all events so far are durable.
+    Sync,
+    /// The steps are over. Answer with `Decided`.
+    Decide {
+        /// What they came to.
+        #[serde(with = "exact")]
+        outcome: Box<Outcome>,
+        /// Whether the outcome must be durable before the answer. If that fails, a success must be
+        /// answered as a failure, since recovery would undo it behind the caller's back.
+        durable: bool,
+    },
+    /// A task's call is over.
+    TaskEnded {
+        /// Which.
+        call: Arc<Call>,
+        /// What it came to.
+        #[serde(with = "exact")]
+        attempt: Box<Attempt>,
+    },
+    /// Only `async` steps remain.
+    ForegroundDone(#[serde(with = "exact")] Box<Outcome>),
+    /// Tell the run's listener.
+    Announce(Notice),
+    /// The run is over: take its report with [`Engine::take_report`](crate::Engine::take_report).
+    Finish,
+}
+
+/// One attempt at a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// Where it stands in the run.
+    pub path: CallPath,
+    /// The step's id; inside a task, the ids from the outermost step down, joined by `/`.
+    pub step: Arc<str>,
+    /// The action's full name.
+    pub action: Arc<str>,
+    /// The action's effect.
+    pub effect: Effect,
+    /// Whether the action runs a plan: a task, or `planhost.run`.
+    pub task: bool,
+    /// Whether it is in a `finally`, or in a task that one called.
+    pub cleanup: bool,
+    /// Validated, by the position of their ports.
+    #[serde(with = "exact")]
+    pub inputs: Slots,
+    /// The most fuel that it may burn; for a task, that each call inside may.
+    pub fuel: u64,
+    /// The most time that it may take, likewise.
+    pub timeout_ms: u64,
+}
+
+impl Call {
+    /// Whether the call itself changes something, and not just the calls inside it.
+    pub fn writes(&self) -> bool {
+        self.effect == Effect::Write && !self.task
+    }
+}
+
+/// News of a step. `step` is as in [`Call::step`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the fields are described above")]
+pub enum Notice {
+    /// It began: once for all its elements and attempts.
+    StepStarted { step: Arc<str>, action: Arc<str> },
+    /// Its status is final. The report has no outputs and no nested steps.
+    StepFinished {
+        step: Arc<str>,
+        #[serde(with = "exact")]
+        report: Box<StepReport>,
+    },
+}

@@ -1,0 +1,60 @@
+//! A cleanup hook, as events and commands name it.
+
+use std::sync::Arc;
+
+use planhost_plan::call::{Failure, Trigger};
+use serde::{Deserialize, Serialize};
+
+use super::path::CallPath;
+use crate::report::{CleanupReport, StepStatus};
+
+/// Unique in a run. A newer hook has a higher one.
+pub type HookId = u64;
+
+/// Something that a call wants done when it fails, or when the run ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hook {
+    /// Its id.
+    pub id: HookId,
+    /// The call that deferred it.
+    pub call: CallPath,
+    /// That call's step, as in [`Call::step`](crate::Call::step).
+    pub step: Arc<str>,
+    /// Whether that call was itself cleanup.
+    pub cleanup: bool,
+    /// Whose code it is.
+    pub owner: HookOwner,
+    /// The plugin's token, or the native hook's label.
+    pub token: String,
+    /// When it is due.
+    pub trigger: Trigger,
+}
+
+/// Whose code a hook is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookOwner {
+    /// The `cleanup` of the plugin of this name.
+    Plugin(Arc<str>),
+    /// A closure of the native action of this name. It dies with the driver.
+    Native(Arc<str>),
+}
+
+impl Hook {
+    /// Its entry in the report, once it has ended with this error or with none.
+    pub fn report(&self, error: Option<Failure>) -> CleanupReport {
+        let (HookOwner::Plugin(owner) | HookOwner::Native(owner)) = &self.owner;
+        CleanupReport {
+            plugin: owner.clone(),
+            step: self.step.clone(),
+            token: self.token.clone(),
+            status: if error.is_some() { StepStatus::Failed } else { StepStatus::Succeeded },
+            error,
+        }
+    }
+
+    /// Whether it outlives the driver.
+    pub fn is_durable(&self) -> bool {
+        matches!(self.owner, HookOwner::Plugin(_))
+    }
+}

@@ -1,0 +1,15 @@
+//! What passes between the engine and its driver. All of it is plain data.
+
+mod command;
+mod entry;
+mod event;
+pub mod exact;
+mod hook;
+mod path;
+
+pub use self::command::{Call, Command, Notice};
+pub use self::entry::Entry;
+pub use self::event::{Event, Timer};
+pub use self::hook::{Hook, HookId, HookOwner};
+pub use self::path::CallPath;
+pub(crate) use self::path::Unit;

@@ -1,0 +1,181 @@
+//! Writes one run's lines.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use planhost_engine::{Call, Entry, Event, StepReport};
+use planhost_plan::call::{Attempt, Failure, code, size};
+use planhost_plan::{ActionDef, Effect};
+
+use crate::error::JournalError;
+use crate::format::{CallStart, Header, Line, Packed, StepEnd};
+use crate::store::{Ending, NewRun, Store, WriteBuffer};
+
+/// How many bytes of one call's values are kept. Inputs, and a task's outputs, are only ever shown.
+const ROOM_TO_SHOW: u64 = 4 << 10;
+/// Larger outputs are computed again, which is likely to cost less than keeping them.
+const ROOM_FOR_PURE: u64 = 256 << 10;
+const ROOM_FOR_EFFECTS: u64 = 16 << 20;
+/// For a run's outputs, and the details of a failure that is only shown.
+const ROOM_FOR_RESULTS: u64 = 1 << 20;
+
+/// Writes the record of one run, which is live until this has ended it or is dropped.
+#[derive(Debug)]
+pub struct Recorder {
+    store: Store,
+    buffer: Arc<WriteBuffer>,
+}
+
+/// What a driver leaves for `recover` when it ends a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leftover {
+    /// The run is cleaned up.
+    Nothing,
+    /// Hooks that failed.
+    Hooks,
+    /// `finally` steps that could not be run here, and perhaps hooks too.
+    Finally,
+}
+
+impl Store {
+    /// Opens the record of a new run. `component` gives the bytes of the header's plugin at an index, and
+    /// is asked only for those that the store lacks.
+    pub async fn begin(
+        &self,
+        id: &str,
+        name: &str,
+        header: Header,
+        component: impl Fn(usize) -> Result<Vec<u8>, String> + Send + 'static,
+    ) -> Result<Recorder, Failure> {
+        let digests = header.plugins.iter().map(|plugin| plugin.sha256.clone()).collect();
+        // Room for the escaped text and the outline, so that a long plan is not copied as the line grows.
+        let mut first_line = Vec::with_capacity(3 * header.plan.text.len());
+        let written = Line::Header(header.into()).write_to(&mut first_line);
+        written.map_err(|error| Failure::host(code::JOURNAL_FAILED, error))?;
+        let (id, name, component) = (id.to_owned(), name.to_owned(), Box::new(component));
+        let buffer = self.insert(NewRun { id, name, digests, component, first_line }).await?;
+        Ok(Recorder::new(self.clone(), buffer))
+    }
+}
+
+impl Recorder {
+    pub(crate) fn new(store: Store, buffer: Arc<WriteBuffer>) -> Self {
+        Self { store, buffer }
+    }
+
+    /// Adds an entry without waiting, and returns the position after it.
+    pub fn record(&self, at: u64, entry: Entry<'_>) -> u64 {
+        self.buffer.append(&self.store.writer, |crowded| match entry {
+            Entry::CallStarted(call, def) => Some(Line::Started(call_start(at, call, def))),
+            // Nobody refused such a call, so it is not shown as one.
+            Entry::CallRefused(call, _, failure) if failure.is_host(code::CANCELLED) => {
+                let event = Cow::Owned(Event::refused(&call.path, failure.clone()));
+                Some(Line::Event { at, event })
+            }
+            Entry::CallRefused(call, def, failure) => {
+                Some(Line::Refused(call_start(at, call, def), failure.clone().into()))
+            }
+            Entry::CallEnded(call, def, attempt) => Some(call_end(at, call, def, attempt, crowded)),
+            Entry::Other(Event::Decided(outcome)) => Some(Line::Decided {
+                at,
+                status: outcome.status,
+                outputs: Packed::new(outcome.outputs.iter(), ROOM_FOR_RESULTS, false),
+                error: outcome.error.as_ref().map(|error| within(error, ROOM_FOR_RESULTS)),
+            }),
+            Entry::Other(event) => Some(Line::Event { at, event: Cow::Borrowed(event) }),
+            Entry::Log(_, _, _) if crowded => None,
+            Entry::Log(call, level, message) => {
+                Some(Line::Log { at, call: Cow::Borrowed(call), level, message: message.into() })
+            }
+        })
+    }
+
+    /// Voids all but the first `events` of the run's [`History`](crate::History).
+    pub fn rewind(&self, events: usize) {
+        self.buffer.append(&self.store.writer, |_| Some(Line::Rewound { events }));
+    }
+
+    /// Waits until all entries up to `position` would survive a power loss.
+    pub async fn sync(&self, position: u64) -> Result<(), Failure> {
+        self.buffer.commit(&self.store.writer, position, None).await
+    }
+
+    /// Closes the record, and syncs it up to `position`. Should the rest be lost, hooks merely run again.
+    pub async fn end(
+        &self,
+        at: u64,
+        steps: &[StepReport],
+        leftover: Leftover,
+        position: u64,
+    ) -> Result<(), Failure> {
+        if !steps.is_empty() {
+            let steps = steps.iter().map(|step| StepEnd {
+                status: step.status,
+                reason: step.reason.clone(),
+                error: step.error.as_deref().map(|error| within(error, ROOM_FOR_RESULTS)),
+            });
+            self.buffer.append(&self.store.writer, |_| Some(Line::Steps(steps.collect())));
+        }
+        let ending = Ending {
+            duration_us: (leftover != Leftover::Finally).then_some(at),
+            cleaned_up: leftover == Leftover::Nothing,
+            retention: self.store.retention,
+        };
+        let ended = self.buffer.commit(&self.store.writer, position, Some(ending)).await;
+        self.buffer.release();
+        ended
+    }
+
+    /// Fails if some entry could not be written.
+    pub fn verify(&self) -> Result<(), JournalError> {
+        self.buffer
+            .failure()
+            .map_or(Ok(()), |failure| Err(JournalError::NotJournaled(failure.into())))
+    }
+}
+
+fn call_start<'a>(at: u64, call: &'a Call, def: &ActionDef) -> CallStart<'a> {
+    CallStart {
+        at,
+        call: Cow::Borrowed(&call.path),
+        step: Cow::Borrowed(&call.step),
+        action: Cow::Borrowed(&call.action),
+        effect: call.effect,
+        idempotent: call.effect == Effect::Write && def.is_annotated("idempotent"),
+        task: call.task,
+        inputs: Packed::of_slots(&def.inputs, &call.inputs, ROOM_TO_SHOW, false),
+    }
+}
+
+fn call_end<'a>(
+    at: u64,
+    call: &'a Call,
+    def: &ActionDef,
+    attempt: &Attempt,
+    crowded: bool,
+) -> Line<'a> {
+    let room = match call.effect {
+        _ if crowded || call.task => ROOM_TO_SHOW,
+        Effect::Pure => ROOM_FOR_PURE,
+        _ => ROOM_FOR_EFFECTS,
+    };
+    let may_be_repeated = !call.task && call.effect != Effect::Write;
+    let (mut outputs, mut error, mut lost_details) = (None, None, false);
+    match &attempt.result {
+        Ok(slots) => outputs = Some(Packed::of_slots(&def.outputs, slots, room, may_be_repeated)),
+        Err(failure) => {
+            let kept = within(failure, ROOM_FOR_EFFECTS);
+            lost_details = !call.task && kept.details.is_some() != failure.details.is_some();
+            error = Some(kept);
+        }
+    }
+    let (call, fuel) = (Cow::Borrowed(&call.path), attempt.fuel);
+    Line::Ended { at, call, fuel, outputs, error, lost_details }
+}
+
+/// The failure, without details that take more than `room`.
+fn within(failure: &Failure, room: u64) -> Box<Failure> {
+    let mut failure = Box::new(failure.clone());
+    failure.details.take_if(|details| size::of([&*details], room).is_err());
+    failure
+}

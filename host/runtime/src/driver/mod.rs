@@ -1,0 +1,76 @@
+//! The local driver: carries out the engine's commands on tokio, and turns what happens into its events.
+
+mod context;
+mod host_state;
+mod jobs;
+mod prepare;
+mod recording;
+mod run_loop;
+mod state;
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use planhost_engine::{Outcome, Report};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+pub(crate) use self::context::DetachedContext;
+pub(crate) use self::host_state::HostState;
+pub(crate) use self::jobs::call_cleanup;
+#[cfg(feature = "journal")]
+pub(crate) use self::jobs::limits_of;
+pub(crate) use self::prepare::Subject;
+pub(crate) use self::recording::RunStore;
+#[cfg(feature = "journal")]
+pub(crate) use self::recording::{Recorder, RunEnd, RunStart};
+#[cfg(feature = "journal")]
+pub(crate) use self::state::Prepared;
+use self::state::RunState;
+use crate::event::Observer;
+use crate::registry::ScopedRegistry;
+
+/// A run that has not started.
+pub(crate) struct Request {
+    pub id: String,
+    pub subject: Subject,
+    pub inputs: Result<planhost_plan::Object, String>,
+    pub step_outputs: bool,
+    pub observer: Option<Observer>,
+    pub foreground: Option<watch::Sender<Option<Outcome>>>,
+}
+
+impl Request {
+    pub fn new(subject: Subject) -> Self {
+        // 64 bits from the standard library's keyed hasher, which the operating system seeds.
+        let id = format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()));
+        let inputs = Ok(Default::default());
+        Self { id, subject, inputs, step_outputs: false, observer: None, foreground: None }
+    }
+}
+
+/// One whole run. Its span is opened here, inside the caller's.
+pub(crate) fn run(
+    registry: Arc<ScopedRegistry>,
+    store: Option<Arc<dyn RunStore>>,
+    request: Request,
+    cancellation: CancellationToken,
+) -> impl Future<Output = Report> + Send {
+    let span = tracing::info_span!("run", id = request.id);
+    let run = async move {
+        let Request { id, subject, inputs, step_outputs, observer, foreground } = request;
+        let options = prepare::Options { id: &id, step_outputs, announce: observer.is_some() };
+        match prepare::prepare(registry, store, subject, inputs, options).await {
+            Ok(prepared) => {
+                let state = RunState::new(id, prepared, observer);
+                run_loop::run_to_end(state, cancellation, foreground).await
+            }
+            Err(mut report) => {
+                report.run_id = id;
+                *report
+            }
+        }
+    };
+    run.instrument(span)
+}

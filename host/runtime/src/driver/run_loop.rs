@@ -1,0 +1,254 @@
+//! The loop from commands to events.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use futures::future::BoxFuture;
+use planhost_engine::{Call, CallPath, Command, Event, Notice, Outcome, Report, Timer};
+use planhost_plan::call::{Failure, code};
+use planhost_sandbox::should_yield;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, Span};
+
+use super::jobs;
+use super::state::RunState;
+use crate::event::Event as Told;
+use crate::registry::BoundAction;
+
+/// An event, with the call that it is about if the journal needs that.
+struct Answer {
+    event: Event,
+    about: Option<(Arc<Call>, Arc<BoundAction>)>,
+}
+
+impl From<Event> for Answer {
+    fn from(event: Event) -> Self {
+        Self { event, about: None }
+    }
+}
+
+struct Driver {
+    run: Arc<RunState>,
+    /// `None` once the engine has been told that it fired.
+    cancellation: Option<CancellationToken>,
+    foreground: Option<watch::Sender<Option<Outcome>>>,
+    /// A job that has nothing to overlap with stays on this task, which saves a hop to another thread.
+    inline: Option<BoxFuture<'static, Answer>>,
+    inline_has_begun: bool,
+    spawned: JoinSet<Answer>,
+    /// For [`Command::Abort`].
+    abortable: HashMap<CallPath, CancellationToken>,
+    task_spans: HashMap<CallPath, Span>,
+    /// On the run's clock, as is the time of the last event.
+    deadline_us: Option<u64>,
+    now_us: u64,
+}
+
+pub(super) async fn run_to_end(
+    run: Arc<RunState>,
+    cancellation: CancellationToken,
+    foreground: Option<watch::Sender<Option<Outcome>>>,
+) -> Report {
+    let approvals = !run.registry.policy.approvers.is_empty();
+    let mut driver = Driver {
+        now_us: run.now_us(),
+        run,
+        cancellation: Some(cancellation),
+        foreground,
+        inline: None,
+        inline_has_begun: false,
+        spawned: JoinSet::new(),
+        abortable: HashMap::default(),
+        task_spans: HashMap::default(),
+        deadline_us: None,
+    };
+    driver.report(Event::Started { approvals }.into());
+
+    let (mut commands, mut turn_began) = (VecDeque::new(), driver.now_us);
+    loop {
+        driver.run.take_commands(&mut commands);
+        if commands.is_empty() {
+            let answer = driver.next_answer().await;
+            driver.report(answer);
+        }
+        while let Some(command) = commands.pop_front() {
+            match command {
+                Command::Finish => return driver.run.finish().await,
+                Command::Decide { outcome, durable } => {
+                    let outcome = driver.run.decide(outcome, durable).await;
+                    driver.foreground_done(*outcome);
+                }
+                other => driver.carry_out(other),
+            }
+        }
+        if should_yield(Duration::from_micros(driver.now_us.saturating_sub(turn_began))) {
+            tokio::task::yield_now().await;
+            turn_began = driver.run.now_us();
+        }
+    }
+}
+
+impl Driver {
+    /// Begins a command without waiting for it.
+    fn carry_out(&mut self, command: Command) {
+        match command {
+            Command::Ask(call) => self.begin(call, true),
+            Command::Call(call) => self.begin(call, false),
+            Command::Abort(call) => {
+                if let Some(cancellation) = self.abortable.get(&call) {
+                    cancellation.cancel();
+                }
+            }
+            Command::Wait { timer: Timer::Deadline, ms, .. } => {
+                self.deadline_us = Some(self.run.now_us().saturating_add(ms.saturating_mul(1000)));
+            }
+            Command::Wait { timer: Timer::Retry(call), ms, jitter_ms } => {
+                let pause = Duration::from_millis(ms.saturating_sub(fastrand::u64(..=jitter_ms)));
+                let cancellation = self.make_abortable(&call);
+                self.start_job(Box::pin(async move {
+                    cancellation.run_until_cancelled(tokio::time::sleep(pause)).await;
+                    Event::TimerFired(Timer::Retry(call)).into()
+                }));
+            }
+            Command::RunHook { hook, after_success } => {
+                let running = jobs::run_hook(self.run.clone(), hook, after_success);
+                self.start_job(Box::pin(async { running.await.into() }));
+            }
+            Command::TaskEnded { call, attempt } => {
+                self.task_spans.remove(&call.path);
+                if let Some(action) = self.run.registry.actions.get(&call.action) {
+                    action.observe(attempt.result.as_ref().err());
+                }
+            }
+            Command::ForegroundDone(outcome) => self.foreground_done(*outcome),
+            Command::Announce(notice) => self.run.emit(|| match notice {
+                Notice::StepStarted { step, action } => Told::StepStarted { step, action },
+                Notice::StepFinished { step, report } => Told::StepFinished { step, report },
+            }),
+            // The run's state takes the first, and the loop the others.
+            Command::Sync | Command::Decide { .. } | Command::Finish => {}
+        }
+    }
+
+    /// Begins to ask about a call, or to make it.
+    fn begin(&mut self, call: Arc<Call>, only_ask: bool) {
+        let Some(action) = self.run.registry.actions.get(&call.action).cloned() else {
+            let failure = Failure::host(code::INVALID_PLAN, "the action is not registered");
+            return self.report(Event::refused(&call.path, failure).into());
+        };
+        let span = self.span_of(&call);
+        if call.task {
+            let event = match action.admit() {
+                Ok(()) => {
+                    self.task_spans.insert(call.path.clone(), span);
+                    Event::CallStarted(call.path.clone())
+                }
+                Err(refusal) => Event::refused(&call.path, refusal),
+            };
+            return self.report(Answer { event, about: Some((call, action)) });
+        }
+        let (run, cancellation) = (self.run.clone(), self.make_abortable(&call.path));
+        let job = async move {
+            let event = if only_ask {
+                Box::pin(jobs::ask(&run, &call, &action, cancellation)).await
+            } else {
+                jobs::make_call(run, &call, &action, cancellation).await
+            };
+            Answer { event, about: Some((call, action)) }
+        };
+        self.start_job(Box::pin(job.instrument(span)));
+    }
+
+    fn span_of(&self, call: &Call) -> Span {
+        let _inside_task = self.task_spans.get(&call.path.parent()).map(Span::enter);
+        let element = call.path.element();
+        tracing::info_span!("step", id = &*call.step, action = &*call.action, element)
+    }
+
+    fn make_abortable(&mut self, call: &CallPath) -> CancellationToken {
+        let cancellation = CancellationToken::new();
+        self.abortable.insert(call.clone(), cancellation.clone());
+        cancellation
+    }
+
+    fn start_job(&mut self, job: BoxFuture<'static, Answer>) {
+        if self.inline.is_none() && self.spawned.is_empty() {
+            (self.inline, self.inline_has_begun) = (Some(job), false);
+            return;
+        }
+        if let Some(first) = self.inline.take_if(|_| !self.inline_has_begun) {
+            self.spawned.spawn(first.in_current_span());
+        }
+        self.spawned.spawn(job.in_current_span());
+    }
+
+    async fn next_answer(&mut self) -> Answer {
+        // Calls that never wait would otherwise keep the timer below from being looked at.
+        if self.deadline_us.take_if(|deadline| *deadline <= self.now_us).is_some() {
+            return Event::TimerFired(Timer::Deadline).into();
+        }
+        self.inline_has_begun = true;
+        // Each of these is made only if those before it have to wait.
+        let inline = async { self.inline.as_mut()?.await.into() };
+        let cancelled = async {
+            self.cancellation.as_ref()?.cancelled().await;
+            Some(())
+        };
+        let deadline = async {
+            let left = self.deadline_us?.saturating_sub(self.run.now_us());
+            tokio::time::sleep(Duration::from_micros(left)).await;
+            Some(())
+        };
+        tokio::select! {
+            biased;
+            Some(answer) = inline => {
+                self.inline = None;
+                answer
+            }
+            Some(joined) = self.spawned.join_next() => match joined.map_err(|lost| lost.try_into_panic()) {
+                Ok(answer) => answer,
+                Err(Ok(panic)) => std::panic::resume_unwind(panic),
+                // The runtime is shutting down, and is about to drop this task too.
+                Err(Err(_)) => std::future::pending().await,
+            },
+            Some(()) = cancelled => {
+                self.cancellation = None;
+                Event::Cancelled.into()
+            }
+            Some(()) = deadline => {
+                self.deadline_us = None;
+                Event::TimerFired(Timer::Deadline).into()
+            }
+            else => std::future::pending().await,
+        }
+    }
+
+    fn report(&mut self, Answer { event, about }: Answer) {
+        // A cancel comes first, so that the event starts no further step.
+        if self.cancellation.take_if(|cancellation| cancellation.is_cancelled()).is_some() {
+            self.run.report(Event::Cancelled, None);
+        }
+        if let Some(call) = event.call() {
+            self.abortable.remove(call);
+        }
+        let about = about.as_ref().map(|(call, action)| (&**call, &**action.def()));
+        self.now_us = self.run.report(event, about);
+    }
+
+    /// Only the first outcome counts.
+    fn foreground_done(&mut self, outcome: Outcome) {
+        if let Some(foreground) = self.foreground.take() {
+            foreground.send_replace(Some(outcome));
+        }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.run.drop_native_hooks();
+    }
+}

@@ -1,0 +1,108 @@
+//! The journal as the driver's place to keep runs.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use planhost_engine::{ActionKind, Entry};
+use planhost_journal::{Header, Leftover, Outline, Store, StoredPlugin};
+use planhost_plan::call::{Failure, code};
+use serde_json::value::to_raw_value;
+
+use crate::driver::{Recorder, RunEnd, RunStart, RunStore};
+use crate::registry::{BoundAction, ScopedRegistry, Target};
+
+impl RunStore for Store {
+    fn begin<'a>(&'a self, run: RunStart<'a>) -> BoxFuture<'a, Result<Arc<dyn Recorder>, Failure>> {
+        Box::pin(async move {
+            let (reached, nested_actions) = reachable(&run);
+            let plugins = ScopedRegistry::plugins_of(&reached);
+            let components: Vec<_> =
+                plugins.iter().map(|plugin| plugin.granted.component().clone()).collect();
+            let bytes = move |index: usize| match components[index].bytes() {
+                Ok(bytes) => Ok(bytes.into_owned()),
+                Err(error) => Err(error.to_string()),
+            };
+            let header = header(&run, &reached, nested_actions)
+                .map_err(|error| Failure::host(code::JOURNAL_FAILED, error))?;
+            let program = run.list.program();
+            let name = program.name.as_deref().unwrap_or(program.source.name());
+            let recorder = Store::begin(self, run.id, name, header, bytes).await?;
+            Ok(Arc::new(recorder) as Arc<dyn Recorder>)
+        })
+    }
+}
+
+impl Recorder for planhost_journal::Recorder {
+    fn record(&self, at_us: u64, entry: Entry<'_>) -> u64 {
+        Self::record(self, at_us, entry)
+    }
+
+    fn sync(&self, position: u64) -> BoxFuture<'_, Result<(), Failure>> {
+        Box::pin(Self::sync(self, position))
+    }
+
+    fn end<'a>(&'a self, end: RunEnd<'a>) -> BoxFuture<'a, Result<(), Failure>> {
+        let leftover = match (end.finally_left, end.hooks_left) {
+            (true, _) => Leftover::Finally,
+            (false, true) => Leftover::Hooks,
+            (false, false) => Leftover::Nothing,
+        };
+        Box::pin(Self::end(self, end.at_us, &end.report.steps, leftover, end.position))
+    }
+}
+
+/// The actions that the run may come to call and, if `planhost.run` is among them, those that it sees.
+fn reachable<'a>(run: &RunStart<'a>) -> (Vec<&'a Arc<BoundAction>>, Option<Vec<Arc<str>>>) {
+    let reached = run.registry.reach(run.list.actions().map(|def| &def.name));
+    if !reached.iter().any(|action| matches!(action.declared.kind, ActionKind::NestedPlan)) {
+        return (reached, None);
+    }
+    let visible = run.registry.actions.iter().filter(|(_, action)| action.visible);
+    let visible: Vec<_> = visible.map(|(name, _)| name.clone()).collect();
+    (run.registry.reach(visible.iter()), Some(visible))
+}
+
+fn header(
+    run: &RunStart<'_>,
+    reached: &[&Arc<BoundAction>],
+    nested_actions: Option<Vec<Arc<str>>>,
+) -> serde_json::Result<Header> {
+    let policy = &run.registry.policy;
+    let mut header = Header {
+        plan: run.list.source().into(),
+        inputs: run.inputs.clone(),
+        options: run.list.program().options,
+        limits: policy.limits(),
+        plugins: Vec::new(),
+        plugin_limits: Vec::new(),
+        tasks: Vec::new(),
+        natives: Vec::new(),
+        nested_actions,
+        nested_options: policy.options,
+        disabled: Vec::new(),
+        approvers: policy.approvers.len(),
+        step_outputs: run.step_outputs,
+        steps: Outline::of(run.list),
+    };
+    for plugin in ScopedRegistry::plugins_of(reached) {
+        let component = plugin.granted.component();
+        let (name, sha256) = (component.name().clone(), hex::encode(component.sha256()));
+        if plugin.limits != header.limits {
+            header.plugin_limits.push((name.clone(), plugin.limits));
+        }
+        let grants = to_raw_value(&plugin.granted.stored())?;
+        header.plugins.push(StoredPlugin { name, sha256, grants });
+    }
+    for action in reached {
+        let name = &action.def().name;
+        if let ActionKind::Task(task) = &action.declared.kind {
+            header.tasks.push((name.clone(), task.source().into()));
+        } else if let Target::Native(_) = action.target {
+            header.natives.push((name.clone(), to_raw_value(action.def())?));
+        }
+        if action.is_disabled() {
+            header.disabled.push(name.clone());
+        }
+    }
+    Ok(header)
+}

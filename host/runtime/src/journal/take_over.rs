@@ -1,0 +1,173 @@
+//! Resuming and recovering. Both replay the run's events, and hand the engine to the ordinary driver.
+//! They differ only in that recovery first gives the run an outcome.
+
+use std::sync::Arc;
+
+use planhost_engine::{Engine, Report, Setup, StepReport, StepStatus};
+use planhost_journal::{Claim, History, JournalError};
+use planhost_plan::call::{Failure, code};
+
+use super::Journal;
+use super::replay::{IfLost, Replayed, replay};
+use super::restore::Restorer;
+use crate::driver::{Prepared, Subject};
+use crate::registry::{ScopedRegistry, Target};
+use crate::run::Run;
+use crate::scope::Scope;
+
+/// What [`Journal::resume`] does about a write that may or may not have taken effect. One that is
+/// annotated `idempotent` is always repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InDoubt {
+    /// Leaves the run dead, and gives [`JournalError::InDoubt`].
+    Refuse,
+    /// Runs the call's hooks, then makes it again with the same call key.
+    Retry,
+}
+
+impl Journal {
+    /// Takes over a dead run, to go on with it when the result is awaited or started. No finished
+    /// write is repeated. After an error the run is still dead.
+    ///
+    /// Plan, plugins, grants, limits and disabled actions come from the journal. `scope`, which may be a
+    /// host, gives native actions, approval hooks and the values of headers. A run whose calls had to be
+    /// approved is refused by a scope with fewer approval hooks than it had.
+    pub async fn resume(
+        &self,
+        scope: &Scope,
+        run: &str,
+        in_doubt: InDoubt,
+    ) -> Result<Run, JournalError> {
+        let mut claim = self.0.claim(run).await?;
+        let run_id = claim.run_id.clone();
+        let refusal = |reason| JournalError::NotResumable { run_id: run_id.clone(), reason };
+        check_record(&claim).map_err(refusal)?;
+        let mut steps: Vec<_> = claim.history.in_doubt().map(|call| call.step.clone()).collect();
+        if in_doubt == InDoubt::Refuse && !steps.is_empty() {
+            steps.dedup();
+            return Err(JournalError::InDoubt { run_id, steps });
+        }
+
+        let restorer = Restorer::load(scope, &mut claim).await?;
+        restorer.check_approvers(&claim.history.header).map_err(refusal)?;
+        let (registry, setup) = restorer.for_plan(&claim.history.header).map_err(refusal)?;
+        check_actions(&registry).map_err(refusal)?;
+        let engine = Engine::new(setup.clone());
+        let replayed =
+            replay(&claim, &registry, engine, IfLost::RewindOrRefuse).await.map_err(refusal)?;
+
+        let subject = Subject::Replayed(Box::new(move |step_outputs| {
+            Box::pin(go_on(claim, registry, setup, replayed, step_outputs))
+        }));
+        Ok(Run::with_id(scope.clone(), subject, run_id))
+    }
+
+    /// Ends a run that [waits](Self::waiting) for it: runs the `finally` steps that never began, then
+    /// the pending hooks. A run that had no outcome is cancelled; one that had succeeded is not undone.
+    ///
+    /// A hook that fails stays pending, and so does a `finally` step that `scope` cannot run. A run with
+    /// nothing left to do gives a report without cleanups.
+    pub async fn recover(&self, scope: &Scope, run: &str) -> Result<Report, JournalError> {
+        let mut claim = self.0.claim(run).await?;
+        let restorer = Restorer::load(scope, &mut claim).await?;
+        let header = &claim.history.header;
+        let mut unrunnable = Vec::new();
+        let (registry, engine) = match (!claim.ended).then(|| restorer.for_plan(header)) {
+            Some(Ok((registry, setup))) => (registry, Engine::new(setup)),
+            // Hooks need no plan, so they run even for one that this version does not accept.
+            other => {
+                if let Some(Err(reason)) = other {
+                    unrunnable = finally_never_begun(&claim.history, &reason);
+                }
+                (restorer.for_hooks(header)?, Engine::without_plan(header.limits.resolved()))
+            }
+        };
+        let replayed = replay(&claim, &registry, engine, IfLost::GoOn).await;
+        let mut replayed = replayed.map_err(JournalError::Setup)?;
+        replayed.handle(claim.history.clock(), claim.commit_outcome().await?);
+
+        let mut prepared = prepared(&claim, registry, replayed);
+        (prepared.recovering, prepared.finally_left) = (true, !unrunnable.is_empty());
+        let subject = Subject::Replayed(Box::new(|_| Box::pin(async { Ok(prepared) })));
+        let mut report = Run::with_id(scope.clone(), subject, claim.run_id.clone()).await;
+        report.steps.extend(unrunnable);
+        claim.recorder.verify().map(|()| report)
+    }
+}
+
+/// What a resumed run does when it is started. Until then, nothing of it is journaled.
+async fn go_on(
+    claim: Claim,
+    registry: Arc<ScopedRegistry>,
+    setup: Setup,
+    mut replayed: Replayed,
+    step_outputs: bool,
+) -> Result<Prepared, Failure> {
+    if step_outputs && !setup.step_outputs {
+        // The first replay has freed each output after its last use.
+        let engine = Engine::new(Setup { step_outputs, ..setup });
+        let again = replay(&claim, &registry, engine, IfLost::RewindOrRefuse).await;
+        replayed = again.map_err(|reason| Failure::host(code::JOURNAL_FAILED, reason))?;
+    }
+    if let Some(events) = replayed.rewound_to {
+        claim.recorder.rewind(events);
+    }
+    Ok(prepared(&claim, registry, replayed))
+}
+
+fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) -> Prepared {
+    Prepared {
+        recorder: Some(claim.recorder.clone()),
+        clock_us: claim.history.clock(),
+        notices: replayed.notices,
+        ..Prepared::new(replayed.engine, registry)
+    }
+}
+
+/// Fails with the reason why the record does not let the run go on.
+fn check_record(claim: &Claim) -> Result<(), String> {
+    if let Some(outcome) = claim.history.outcome() {
+        return Err(format!("its outcome ({}) is already journaled", outcome.status));
+    }
+    if claim.incomplete {
+        return Err(
+            "the journal could not be written while it ran, so its record is incomplete".into()
+        );
+    }
+    match claim.history.step_with_lost_details() {
+        Some(step) => {
+            Err(format!("the details of the failure of step `{step}` were too large to keep"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Fails with the reason why some action of the run cannot be called here.
+fn check_actions(registry: &ScopedRegistry) -> Result<(), String> {
+    for (name, action) in &registry.actions {
+        if let Target::Missing = action.target {
+            return Err(format!(
+                "it calls `{name}`, which is not a plugin's and is not set up here"
+            ));
+        }
+    }
+    match registry.plugins.values().find_map(|plugin| plugin.obstacle.as_ref()) {
+        Some(obstacle) => Err(obstacle.message.clone()),
+        None => Ok(()),
+    }
+}
+
+/// The `finally` steps that never began, each failed for `reason`.
+fn finally_never_begun(history: &History, reason: &str) -> Vec<StepReport> {
+    let mut reports = Vec::new();
+    for step in history.header.steps.iter().filter(|step| step.finally) {
+        if history.calls().iter().all(|call| *call.step != *step.id) {
+            let mut report = StepReport::not_run(step.id.clone(), step.action.clone());
+            report.status = StepStatus::Failed;
+            report.error = Some(Failure::host(code::INVALID_PLAN, reason).into());
+            reports.push(report);
+        }
+    }
+    reports
+}

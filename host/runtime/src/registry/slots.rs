@@ -1,0 +1,91 @@
+//! The limit on calls in flight, shared fairly between runs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use planhost_plan::call::Limits;
+use smallvec::SmallVec;
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+
+/// Under the default limit, these are kept for runs that would otherwise have no call in flight. A limit
+/// that the operator has set is never passed.
+const RESERVE: usize = 8;
+/// How long such a run waits for an ordinary slot first.
+const WAIT_BEFORE_RESERVE: Duration = Duration::from_millis(10);
+
+/// The slots of a host, or of a scope.
+pub(crate) struct SlotPool {
+    shared: Semaphore,
+    reserve: Semaphore,
+    size: usize,
+}
+
+impl SlotPool {
+    pub fn new(limits: Limits) -> Arc<Self> {
+        let shared = limits.resolved().concurrency as usize;
+        let reserve = if limits.sets_concurrency() { 0 } else { RESERVE };
+        let size = shared + reserve;
+        Arc::new(Self { shared: Semaphore::new(shared), reserve: Semaphore::new(reserve), size })
+    }
+
+    /// The most calls in flight.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    async fn acquire(&self, is_starving: bool) -> Option<SemaphorePermit<'_>> {
+        let from_reserve = async {
+            tokio::time::sleep(WAIT_BEFORE_RESERVE).await;
+            self.reserve.acquire().await
+        };
+        tokio::select! {
+            biased;
+            permit = self.shared.acquire() => permit.ok(),
+            permit = from_reserve, if is_starving => permit.ok(),
+        }
+    }
+}
+
+/// One run's way to the slots.
+#[derive(Default)]
+pub(crate) struct RunSlots {
+    /// Only one call of a run waits at the pools, so that free slots go round the runs in turn.
+    queue: Mutex<()>,
+    in_flight: AtomicUsize,
+}
+
+/// A place among the calls in flight, until it is dropped.
+pub(crate) struct Slot<'a> {
+    _permits: SmallVec<[SemaphorePermit<'a>; 2]>,
+    in_flight: &'a AtomicUsize,
+}
+
+impl RunSlots {
+    /// Takes a slot of each pool: the last pool's first, so that a tenant waits on its own.
+    pub async fn acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Slot<'a> {
+        let free = pools.iter().map(|pool| pool.shared.try_acquire().ok()).collect();
+        let permits = match free {
+            Some(permits) => permits,
+            // Boxed, so that every call's future need not have room for it.
+            None => Box::pin(self.wait(pools)).await,
+        };
+        self.in_flight.fetch_add(1, Ordering::Relaxed);
+        Slot { _permits: permits, in_flight: &self.in_flight }
+    }
+
+    async fn wait<'a>(&self, pools: &'a [Arc<SlotPool>]) -> SmallVec<[SemaphorePermit<'a>; 2]> {
+        let _turn = self.queue.lock().await;
+        let mut permits = SmallVec::new();
+        for pool in pools.iter().rev() {
+            permits.extend(pool.acquire(self.in_flight.load(Ordering::Relaxed) == 0).await);
+        }
+        permits
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.in_flight.fetch_sub(1, Ordering::Relaxed);
+    }
+}

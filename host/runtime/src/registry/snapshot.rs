@@ -1,0 +1,122 @@
+//! Everything that is registered with a host, as an immutable snapshot.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use planhost_plan::{ActionDef, ActionList, CheckOptions, Source};
+use planhost_sandbox::{Component, Plugin, PluginOptions};
+
+use crate::action::{Action, Native, Task, check_tasks, nested_plan_def};
+use crate::error::Error;
+
+#[derive(Clone, Default)]
+pub(crate) struct Registry {
+    pub plugins: BTreeMap<Arc<str>, Installed>,
+    pub actions: BTreeMap<Arc<str>, Registered>,
+    /// They join `actions` in [`check`](Self::check).
+    tasks: BTreeMap<Arc<str>, Source>,
+}
+
+/// A loaded plugin, with what it alone was given.
+#[derive(Clone)]
+pub(crate) struct Installed {
+    pub component: Arc<Component>,
+    pub options: PluginOptions,
+}
+
+#[derive(Clone)]
+pub(crate) struct Registered {
+    pub def: Arc<ActionDef>,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Plugin {
+        plugin: Arc<str>,
+        index: usize,
+    },
+    /// `None` for a dead run's, which this host lacks.
+    Native(Option<Arc<Native>>),
+    Task(ActionList),
+    NestedPlan,
+}
+
+impl Installed {
+    pub fn new(component: Arc<Component>, plugin: &Plugin) -> Self {
+        Self { component, options: plugin.options().clone() }
+    }
+}
+
+impl Registry {
+    pub fn add_plugin(&mut self, plugin: Installed) -> Result<(), Error> {
+        let (name, origin) = (plugin.component.name().clone(), plugin.component.origin());
+        if let Some(other) = self.plugins.get(&name) {
+            return Err(Error::Duplicate(format!(
+                "plugin `{name}` ({} and {origin})",
+                other.component.origin()
+            )));
+        }
+        plugin.options.limits.validate_per_call(&name).map_err(Error::Config)?;
+        for (index, def) in plugin.component.actions().iter().enumerate() {
+            self.insert(def.clone(), Kind::Plugin { plugin: name.clone(), index })?;
+        }
+        self.plugins.insert(name, plugin);
+        Ok(())
+    }
+
+    pub fn add_native(&mut self, action: Action) -> Result<(), Error> {
+        let native = action.into_native()?;
+        self.insert(native.def.clone(), Kind::Native(Some(native.into())))
+    }
+
+    pub fn add_task(&mut self, task: Task) -> Result<(), Error> {
+        self.check_name_is_free(&task.name)?;
+        self.tasks.insert(task.name, task.plan);
+        Ok(())
+    }
+
+    pub fn add_nested_plans(&mut self) -> Result<(), Error> {
+        self.insert(nested_plan_def()?.into(), Kind::NestedPlan)
+    }
+
+    pub fn insert(&mut self, def: Arc<ActionDef>, kind: Kind) -> Result<(), Error> {
+        self.check_name_is_free(&def.name)?;
+        self.actions.insert(def.name.clone(), Registered { def, kind });
+        Ok(())
+    }
+
+    fn check_name_is_free(&self, name: &str) -> Result<(), Error> {
+        if name.trim().is_empty() || name.contains(char::is_control) {
+            return Err(Error::Config(format!("{name:?} cannot name an action")));
+        }
+        if self.actions.contains_key(name) || self.tasks.contains_key(name) {
+            return Err(Error::Duplicate(format!("action `{name}`")));
+        }
+        Ok(())
+    }
+
+    pub fn remove_action(&mut self, name: &str) -> Result<(), Error> {
+        self.tasks.remove(name);
+        self.actions.remove(name).map(drop).ok_or_else(|| Error::Unknown(name.to_owned()))
+    }
+
+    pub fn remove_plugin(&mut self, name: &str) -> Result<(), Error> {
+        self.actions.retain(
+            |_, action| !matches!(&action.kind, Kind::Plugin { plugin, .. } if &**plugin == name),
+        );
+        self.plugins.remove(name).map(drop).ok_or_else(|| Error::Unknown(name.to_owned()))
+    }
+
+    /// Checks every task against what is registered now, so that no snapshot holds a stale one.
+    pub fn check(mut self, mut options: CheckOptions) -> Result<Self, Error> {
+        // Strictness is for the plans that callers bring; a task's warnings would stop every command.
+        options.deny_warnings = false;
+        self.actions.retain(|_, action| !matches!(action.kind, Kind::Task(_)));
+        let defs = self.actions.values().map(|action| action.def.clone()).collect();
+        for (def, list) in check_tasks(&self.tasks, defs, options)? {
+            self.actions.insert(def.name.clone(), Registered { def, kind: Kind::Task(list) });
+        }
+        Ok(self)
+    }
+}
