@@ -44,6 +44,23 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
     }
 }
 
+/// Runs a command to its end, and watches the peak of its resident memory.
+#[cfg(target_os = "linux")]
+pub fn peak_memory_mib(command: &mut Command) -> (std::process::ExitStatus, u64) {
+    let (mut child, mut peak) = (command.spawn().unwrap(), 0);
+    while child.try_wait().unwrap().is_none() {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kib = status
+            .split("VmHWM:")
+            .nth(1)
+            .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
+        peak = kib.unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    (child.wait().unwrap(), peak >> 10)
+}
+
 /// A user's folder outside the checkout, with a journal of its own beside it.
 pub struct Desk(TempDir);
 

@@ -83,19 +83,10 @@ fn the_hosts_memory_stays_bounded() {
             scripts.iter().chain(&["sleep 200"]).map(|script| tolerated("write", script)).collect();
         let mut command = run_after("true", &desk, steps, &["--config", "config.toml"]);
         let quiet = std::process::Stdio::null;
-        let (mut child, mut peak) = (command.stdout(quiet()).stderr(quiet()).spawn().unwrap(), 0);
-        while child.try_wait().unwrap().is_none() {
-            let status =
-                std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-            let kib = status
-                .split("VmHWM:")
-                .nth(1)
-                .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
-            peak = kib.unwrap_or(peak);
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-        assert!(child.wait().unwrap().success());
-        peak >> 10
+        let (status, peak) =
+            crate::support::peak_memory_mib(command.stdout(quiet()).stderr(quiet()));
+        assert!(status.success());
+        peak
     };
     // The first run may have to compile.
     let [_, calm]: [u64; 2] = [peak_mib(&[]), peak_mib(&[])];

@@ -1,9 +1,12 @@
 //! The journal: `runs`, `show`, `resume` and `recover`, after real kills.
 
 mod browser;
+mod closing;
+mod converting;
 mod fixture;
 mod kills;
 mod library;
+mod meaning;
 mod process;
 mod recovering;
 mod resuming;
@@ -38,6 +41,19 @@ fn three_writes() -> Value {
 /// Runs the binary in another directory. It is allowed all writes, if the run was begun with `--confirm`.
 fn elsewhere(desk: &Desk, args: &[&str]) -> Finished {
     process::Process::start(desk.command(args).current_dir(std::env::temp_dir())).finish()
+}
+
+/// The binary, unable to write past `blocks` of any file. That kills it, unless `prelude` ignores the signal.
+fn limit_file_size(
+    desk: &Desk,
+    args: &[&str],
+    prelude: &str,
+    blocks: u32,
+) -> std::process::Command {
+    let mut shell = desk.program("sh");
+    let script = format!(r#"{prelude} ulimit -c 0; ulimit -f {blocks}; exec planhost "$@""#);
+    shell.args(["-c", &script, "sh"]).args(args);
+    shell
 }
 
 fn names_in(desk: &Desk, dir: &str) -> Vec<String> {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::process::Process;
 use super::recovering::run_with_failing_hook;
-use super::{RUN, assert_tidy, database, desk_for, elsewhere, runs, three_writes};
+use super::{RUN, assert_tidy, database, desk_for, elsewhere, limit_file_size, runs, three_writes};
 use crate::support::{Desk, Finished};
 
 const ECHO: [&str; 3] = ["call", "core.echo", "value=1"];
@@ -97,11 +97,7 @@ fn wherever_the_disk_fills_up_the_run_is_whole_or_undone() {
     for blocks in (8..).step_by(40) {
         desk.write("data/file", "old");
         database(&desk).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
-        let planhost = desk.command(&RUN);
-        let mut limited = std::process::Command::new("sh");
-        limited.args(["-c", &format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$0" "$@""#)]);
-        limited.arg(planhost.get_program()).args(RUN).current_dir(desk.path(""));
-        limited.envs(planhost.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let mut limited = limit_file_size(&desk, &RUN, "trap '' XFSZ;", blocks);
         let run = Finished::from(limited.output().unwrap());
 
         let file = if run.code == Some(0) { "new" } else { "old" };

@@ -7,3 +7,5 @@ mod journal;
 mod kits;
 mod model;
 mod programs;
+
+pub use self::journal::desk_with_dead_runs;
