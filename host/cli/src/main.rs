@@ -2,22 +2,17 @@
 
 mod author;
 mod commands;
-mod config;
-mod confirm;
+mod control;
 mod exit;
-mod files;
-mod inputs;
-mod interrupt;
+mod input;
 mod journal;
-mod logging;
-mod mcp;
 mod options;
-mod planner;
 mod render;
 mod runner;
 mod setup;
+mod sys;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 
 use crate::exit::Exit;
 use crate::options::Shared;
@@ -46,19 +41,19 @@ enum Command {
     /// Call one action
     Call(commands::call::Args),
     /// Ask a language model for a plan that reaches a goal
-    Plan(planner::Args),
+    Plan(commands::plan::Args),
     #[command(flatten)]
     Journal(journal::Command),
     #[command(flatten)]
     Author(author::Command),
     /// Serve plans to an MCP client, on standard input and output
-    Serve(mcp::serve::Args),
+    Serve(commands::serve::Args),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
 
 fn main() {
-    let cli: Cli = options::parse();
+    let cli: Cli = input::arguments::parse();
     let exit = start(cli).unwrap_or_else(|error| {
         render::error(&error);
         Exit::Usage
@@ -67,7 +62,7 @@ fn main() {
 }
 
 fn start(Cli { command, shared }: Cli) -> anyhow::Result<Exit> {
-    logging::init()?;
+    render::logging::init()?;
     let runtime = tokio::runtime::Runtime::new()?;
     let exit = runtime.block_on(dispatch(command, &shared));
     // Dropping it would wait for a read of standard input that may never return.
@@ -81,11 +76,11 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Check(args) => commands::check::run(args, shared).await,
         Command::List(args) => commands::list::run(args, shared).await,
         Command::Call(args) => commands::call::run(args, shared).await,
-        Command::Plan(args) => planner::run(args, shared).await,
+        Command::Plan(args) => commands::plan::run(args, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Author(command) => author::run(command, shared).await,
-        Command::Serve(args) => mcp::serve::run(args, shared).await,
-        Command::Completions(args) => commands::completions::run(args),
+        Command::Serve(args) => commands::serve::run(args, shared).await,
+        Command::Completions(args) => commands::completions::run(args, Cli::command()),
     }
 }
 

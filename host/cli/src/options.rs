@@ -1,13 +1,8 @@
 //! The flags that all commands share.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use planhost::{CheckOptions, Grants, Limits};
-use planhost_plan::text::is_harmful;
-
-use crate::exit::Exit;
-use crate::render;
 
 const OUTPUT: &str = "Output";
 const PLUGINS: &str = "Plugins and grants";
@@ -78,18 +73,38 @@ pub struct Shared {
 impl Shared {
     /// What the `--allow-…` flags give to every plugin that asks.
     pub fn grants(&self) -> Grants {
-        let grants = self.allow_read.iter().fold(Grants::default(), Grants::allow_read);
-        let grants = self.allow_write.iter().fold(grants, Grants::allow_write);
-        let grants = self.allow_http.iter().fold(grants, Grants::allow_http);
-        self.allow_env.iter().fold(grants, Grants::allow_env)
+        let mut grants = Grants::default();
+        for dir in &self.allow_read {
+            grants = grants.allow_read(dir);
+        }
+        for dir in &self.allow_write {
+            grants = grants.allow_write(dir);
+        }
+        for origin in &self.allow_http {
+            grants = grants.allow_http(origin);
+        }
+        for name in &self.allow_env {
+            grants = grants.allow_env(name);
+        }
+        grants
     }
 
     /// The limits that flags set.
     pub fn limits(&self) -> Limits {
-        let limits = self.fuel.into_iter().fold(Limits::default(), Limits::fuel);
-        let limits = self.timeout_ms.into_iter().fold(limits, Limits::timeout_ms);
-        let limits = self.memory_mb.into_iter().fold(limits, Limits::memory_mb);
-        self.concurrency.into_iter().fold(limits, Limits::concurrency)
+        let mut limits = Limits::default();
+        if let Some(fuel) = self.fuel {
+            limits = limits.fuel(fuel);
+        }
+        if let Some(ms) = self.timeout_ms {
+            limits = limits.timeout_ms(ms);
+        }
+        if let Some(mib) = self.memory_mb {
+            limits = limits.memory_mb(mib);
+        }
+        if let Some(calls) = self.concurrency {
+            limits = limits.concurrency(calls);
+        }
+        limits
     }
 
     /// How strict the checker is to be.
@@ -99,43 +114,4 @@ impl Shared {
         options.deny_warnings = self.deny_warnings;
         options
     }
-}
-
-/// Reads the process's arguments, or ends it with the help, the version or what is wrong.
-pub fn parse<C: clap::Parser>() -> C {
-    let mut command = C::command();
-    let args = command_first(&command, std::env::args_os().collect());
-    let parsed = command
-        .try_get_matches_from_mut(&args)
-        .and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
-    parsed.unwrap_or_else(|error| {
-        // The message may quote a file name that a shell's glob put among the arguments.
-        if args.iter().any(|arg| arg.to_string_lossy().chars().any(is_harmful)) {
-            render::note(render::plain(error.to_string().trim_end()));
-            Exit::Usage.now()
-        }
-        error.exit()
-    })
-}
-
-/// Moves the command in front of the flags before it. Otherwise clap would let a repeatable flag
-/// after the command replace the same flag before it, and a grant would be lost in silence.
-fn command_first(cli: &clap::Command, mut args: Vec<OsString>) -> Vec<OsString> {
-    let mut at = 1;
-    while let Some(arg) = args.get(at).and_then(|arg| arg.to_str()) {
-        let Some(flag) = arg.strip_prefix("--") else {
-            if cli.find_subcommand(arg).is_some() {
-                args[1..=at].rotate_right(1);
-            }
-            break;
-        };
-        let (name, has_value) =
-            flag.split_once('=').map_or((flag, false), |(name, _)| (name, true));
-        let Some(shared) = cli.get_arguments().find(|shared| shared.get_long() == Some(name))
-        else {
-            break;
-        };
-        at += if shared.get_action().takes_values() && !has_value { 2 } else { 1 };
-    }
-    args
 }

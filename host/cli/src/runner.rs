@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
-use planhost::{ActionList, Host, Report, Run};
+use planhost::{ActionList, Host, Report, Run, Status};
 
+use crate::control::interrupt::Interrupt;
 use crate::exit::Exit;
+use crate::input::values;
 use crate::options::Shared;
 use crate::render::{self, Live};
-use crate::{inputs, interrupt};
 
 /// Shows a checked plan's warnings, then runs it with these `NAME=VALUE` inputs.
 pub async fn run_plan(
@@ -16,7 +17,7 @@ pub async fn run_plan(
     inputs: &[String],
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    let inputs = inputs::read(inputs, list.inputs())?;
+    let inputs = values::read(inputs, list.inputs())?;
     if !shared.json {
         render::diagnostics(list.warnings(), list.source());
     }
@@ -27,7 +28,6 @@ pub async fn run_plan(
 pub async fn watch(run: Run, shared: &Shared) -> anyhow::Result<Exit> {
     let started = Instant::now();
     let report = follow(run, Live::new(!shared.json), shared).await?;
-    render::report(&report, shared)?;
     if !shared.json {
         render::summary(&report, started.elapsed(), !shared.no_journal);
     }
@@ -36,15 +36,26 @@ pub async fn watch(run: Run, shared: &Shared) -> anyhow::Result<Exit> {
 
 /// As [`watch`], for a single call: its result says all that a step's line and a summary would.
 pub async fn watch_call(run: Run, shared: &Shared) -> anyhow::Result<Exit> {
-    let report = follow(run, Live::new(false), shared).await?;
-    render::report(&report, shared)?;
-    Ok(leave(report))
+    Ok(leave(follow(run, Live::new(false), shared).await?))
 }
 
 async fn follow(run: Run, live: Live, shared: &Shared) -> anyhow::Result<Report> {
-    let run = run.step_outputs(shared.step_outputs).observe(live.observer());
-    let (handle, _guard) = interrupt::start(run, !shared.no_journal)?;
-    Ok(handle.report().await)
+    let interrupt = Interrupt::catch(shared)?;
+    let handle = run.step_outputs(shared.step_outputs).observe(live.observer()).start();
+    let report = tokio::select! {
+        report = handle.report() => report,
+        () = interrupt.requested() => {
+            handle.cancel();
+            handle.report().await
+        }
+    };
+    drop(interrupt);
+    drop(live);
+    match render::report(&report, shared) {
+        // What cancelled the run may be that the terminal is gone.
+        Err(error) if report.status != Status::Cancelled => Err(error.into()),
+        _ => Ok(report),
+    }
 }
 
 /// The process is about to end, which frees a long report faster than dropping it would.

@@ -1,14 +1,15 @@
 //! Builds the host from the config file and the flags.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use planhost::{Host, HostBuilder, Plugin};
+use planhost::journal::Journal;
+use planhost::{CheckOptions, Host, HostBuilder, Plugin, Source};
+use planhost_config::{Config, LoadedHost, Loader};
 
-use crate::config::Config;
-use crate::confirm::Operator;
-use crate::mcp::client::Servers;
+use crate::control::confirm::Operator;
 use crate::options::Shared;
-use crate::{journal, planner, render};
+use crate::render;
 
 /// Whether a command's runs are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,56 +18,67 @@ pub enum Journaled {
     No,
 }
 
+/// What a command will call, which decides the MCP servers that are started.
+#[derive(Clone, Copy, Debug)]
+pub enum Calls<'a> {
+    Anything,
+    Plans(&'a [Source]),
+    Actions(&'a [String]),
+}
+
 /// All that a host is built from. Loading it starts and compiles nothing.
-pub struct Setup {
+pub struct Setup<'a> {
     pub config: Config,
-    shared: Shared,
+    pub check_options: CheckOptions,
+    shared: &'a Shared,
 }
 
-/// A host, with the processes that it depends on.
-pub struct Session {
-    pub host: Host,
-    servers: Servers,
-}
-
-impl Setup {
+impl<'a> Setup<'a> {
     /// Reads the config file, if `--config` or `PLANHOST_CONFIG` names one.
-    pub fn load(shared: &Shared) -> anyhow::Result<Self> {
-        let from_env =
-            || std::env::var_os("PLANHOST_CONFIG").filter(|path| !path.is_empty()).map(Into::into);
-        let config =
-            shared.config.clone().or_else(from_env).map(|path| Config::read(&path)).transpose()?;
-        Ok(Self { config: config.unwrap_or_default(), shared: shared.clone() })
+    pub fn load(shared: &'a Shared) -> anyhow::Result<Self> {
+        let from_env = std::env::var_os("PLANHOST_CONFIG").filter(|path| !path.is_empty());
+        let config = match shared.config.clone().or(from_env.map(PathBuf::from)) {
+            Some(path) => Config::read(path)?,
+            None => Config::default(),
+        };
+        Ok(Self { config, check_options: shared.check_options(), shared })
     }
 
     /// Starts the MCP servers and loads the plugins, compiling those that the cache lacks.
-    pub async fn open(&self, journaled: Journaled) -> anyhow::Result<Session> {
-        let servers = Servers::default();
-        match self.host(journaled, &servers).await {
-            Ok(host) => Ok(Session { host, servers }),
-            Err(error) => {
-                servers.close().await;
-                Err(error)
-            }
-        }
+    pub async fn open(&self, journaled: Journaled, calls: Calls<'_>) -> anyhow::Result<LoadedHost> {
+        let journal = match journaled {
+            Journaled::Yes if !self.shared.no_journal => Some(journal_for_runs()?),
+            _ => None,
+        };
+        let loader = Loader::new(&self.config).on_warning(|warning| render::warning(warning));
+        let loader = match calls {
+            Calls::Anything => loader,
+            Calls::Plans(plans) => loader.only_for_plans(plans),
+            Calls::Actions(names) => loader.only_for_actions(names),
+        };
+        Ok(loader.load(|builder| with_journal(self.apply_flags(builder), journal.clone())).await?)
     }
 
-    async fn host(&self, journaled: Journaled, servers: &Servers) -> anyhow::Result<Host> {
-        let journaled = if self.shared.no_journal { Journaled::No } else { journaled };
-        let builder = self.apply_flags(self.config.apply(Host::builder())?);
-        let builder = journal::attach(builder, journaled)?;
-        let mut actions = servers.start(&self.config.mcp, self.config.dir()).await?;
-        actions.extend(planner::action(&self.config.planner));
-        Ok(actions.into_iter().fold(builder, HostBuilder::action).build().await?)
+    /// Does `work` with the host, and closes it however that ends.
+    pub async fn with_host<T>(
+        &self,
+        journaled: Journaled,
+        calls: Calls<'_>,
+        work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let loaded = self.open(journaled, calls).await?;
+        let result = work(loaded.host()).await;
+        loaded.close().await;
+        result
     }
 
     fn apply_flags(&self, builder: HostBuilder) -> HostBuilder {
-        let shared = &self.shared;
+        let shared = self.shared;
         let builder = builder
             .plugins(shared.plugins.iter().map(Plugin::file))
             .grants(shared.grants())
             .limits(shared.limits())
-            .check_options(shared.check_options())
+            .check_options(self.check_options)
             .allow_nested_plans(shared.allow_nested_plans)
             .on_compile(render::compile_progress());
         with_confirm(builder, shared)
@@ -85,22 +97,42 @@ pub fn with_confirm(builder: HostBuilder, shared: &Shared) -> HostBuilder {
     })
 }
 
-impl Session {
-    /// Cancels what still runs, waits for its cleanup, and ends the MCP servers.
-    pub async fn close(self) {
-        self.host.shutdown().await;
-        self.servers.close().await;
-    }
-}
-
-/// Does `work` with the host that the flags describe, and closes it however that ends.
+/// Does `work` with the whole host that the flags describe.
 pub async fn with_host<T>(
     shared: &Shared,
     journaled: Journaled,
     work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let session = Setup::load(shared)?.open(journaled).await?;
-    let result = work(&session.host).await;
-    session.close().await;
-    result
+    Setup::load(shared)?.with_host(journaled, Calls::Anything, work).await
+}
+
+/// The user's journal.
+pub fn open_journal() -> anyhow::Result<Journal> {
+    let Some(dir) = Journal::default_dir() else {
+        anyhow::bail!("there is no home directory for the journal; set PLANHOST_STATE_DIR");
+    };
+    Ok(Journal::open(dir)?)
+}
+
+/// As [`open_journal`], with a reminder of the runs that wait there.
+fn journal_for_runs() -> anyhow::Result<Journal> {
+    let journal = open_journal()?;
+    if let waiting @ 1.. = journal.waiting()?.len() {
+        render::warning(format_args!(
+            "{} died or failed to clean up; see `planhost runs`, then `planhost recover` or `planhost resume`",
+            render::count(waiting, "earlier run")
+        ));
+    }
+    Ok(journal)
+}
+
+/// Grants are kept away from the journal even by a host that records nothing.
+fn with_journal(builder: HostBuilder, journal: Option<Journal>) -> HostBuilder {
+    if let Some(journal) = journal {
+        return builder.journal(journal);
+    }
+    match Journal::default_dir() {
+        Some(dir) => builder.protect(dir),
+        None => builder,
+    }
 }

@@ -16,7 +16,7 @@ pub enum ErrorCode {
     OutputUnclear,
     /// The request failed in a way that retrying cannot mend.
     BrainQueryFailed,
-    /// A passing failure outlasted the retries.
+    /// A temporary error was still there after the last retry.
     MaxRetriesReached,
 }
 

@@ -16,25 +16,18 @@
 //! # }
 //! ```
 
-mod answer;
-mod attempt;
 mod client;
 mod error;
 mod model;
-mod phases;
 mod planner;
+mod planning;
 mod prompt;
-mod query;
-mod relevance;
-mod reply_schema;
-mod session;
-mod spec;
-mod text;
+mod reply;
+mod words;
 
-pub use attempt::Attempt;
 pub use client::{Client, ClientBuilder, Provider, SetupError};
 pub use error::{Error, ErrorCode};
 pub use model::{Ending, FailureKind, Message, Model, ModelError, Reply, Request, Role};
 pub use planner::Planner;
-pub use session::{Outcome, Session};
-pub use spec::{PluginSpec, SpecError};
+pub use planning::{Attempt, Outcome, Session};
+pub use reply::spec::{PluginSpec, SpecError};

@@ -6,26 +6,12 @@ use std::time::Duration;
 
 use planhost_plan::{Catalog, CheckOptions};
 
+use crate::planning::{Querier, Settings};
 use crate::{Attempt, Error, Model, Outcome, Session};
 
 /// Asks a model for plans, and hands out only those that pass the checker.
 pub struct Planner<M> {
-    pub(crate) model: M,
-    pub(crate) settings: Settings,
-    pub(crate) log: Box<dyn Fn(&Attempt) + Send + Sync>,
-    /// Set once the server has answered without a schema what it refused with one.
-    pub(crate) schema_refused: AtomicBool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Settings {
-    pub repairs: u32,
-    pub attempts: u32,
-    pub initial_delay: Duration,
-    pub max_delay: Duration,
-    pub schema: bool,
-    pub max_actions: usize,
-    pub check: CheckOptions,
+    querier: Querier<M>,
 }
 
 impl<M: Model> Planner<M> {
@@ -41,54 +27,54 @@ impl<M: Model> Planner<M> {
             check: CheckOptions::default(),
         };
         let log = Box::new(|attempt: &Attempt| tracing::info!("{attempt}"));
-        Self { model, settings, log, schema_refused: AtomicBool::new(false) }
+        Self { querier: Querier { model, settings, log, schema_refused: AtomicBool::new(false) } }
     }
 
     /// How often a faulty reply is sent back, for the goal and again for each phase. Default: 3.
     pub fn repairs(mut self, repairs: u32) -> Self {
-        self.settings.repairs = repairs;
+        self.querier.settings.repairs = repairs;
         self
     }
 
-    /// How often a request is tried while it fails in a passing way, the first time included. Default: 4.
+    /// How often a request is tried while it fails with a temporary error, the first time included. Default: 4.
     pub fn attempts(mut self, attempts: u32) -> Self {
-        self.settings.attempts = attempts;
+        self.querier.settings.attempts = attempts;
         self
     }
 
     /// The first delay between attempts. It doubles each time, and jitter adds up to as much again. Default: 500 ms.
     pub fn initial_delay(mut self, delay: Duration) -> Self {
-        self.settings.initial_delay = delay;
+        self.querier.settings.initial_delay = delay;
         self
     }
 
     /// The longest delay between attempts. It does not bound a server's `Retry-After`. Default: 30 s.
     pub fn max_delay(mut self, delay: Duration) -> Self {
-        self.settings.max_delay = delay;
+        self.querier.settings.max_delay = delay;
         self
     }
 
     /// Whether requests carry a JSON Schema for the reply, as long as the server takes one. Default: they do.
     pub fn schema(mut self, send: bool) -> Self {
-        self.settings.schema = send;
+        self.querier.settings.schema = send;
         self
     }
 
     /// How many actions the prompt lists. Of a larger catalog it lists the most relevant. Default: 60.
     pub fn max_actions(mut self, count: usize) -> Self {
-        self.settings.max_actions = count;
+        self.querier.settings.max_actions = count;
         self
     }
 
     /// How strictly plans are checked.
     pub fn check_options(mut self, options: CheckOptions) -> Self {
-        self.settings.check = options;
+        self.querier.settings.check = options;
         self
     }
 
     /// Calls `log` as each request ends. Default: a `tracing` event at level `INFO`.
     pub fn on_attempt(mut self, log: impl Fn(&Attempt) + Send + Sync + 'static) -> Self {
-        self.log = Box::new(log);
+        self.querier.log = Box::new(log);
         self
     }
 
@@ -99,12 +85,12 @@ impl<M: Model> Planner<M> {
 
     /// Starts planning that can go on after questions. It sends nothing until [`Session::advance`].
     pub fn session<'a>(&'a self, catalog: &'a Catalog, goal: &str) -> Session<'a, M> {
-        Session::new(self, catalog, goal)
+        Session::new(&self.querier, catalog, goal)
     }
 }
 
 impl<M> fmt::Debug for Planner<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Planner").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("Planner").field("settings", &self.querier.settings).finish_non_exhaustive()
     }
 }

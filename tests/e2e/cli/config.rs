@@ -110,7 +110,7 @@ fn a_fault_is_named_with_its_place() {
         ("[plugins.fs]\nread = ['absent']", "absent"),
         ("[plugins.fs]\nlimits = { calls = 1 }", "`fs` can have only limits per call"),
         ("[plugins.fs]\nsettings = { a = [] }", "a setting is text"),
-        ("[plugins.fs]\npath = 'p.wasm'", "`fs` is the name of a standard plugin"),
+        ("[plugins.fs]\npath = 'p.wasm'", "`plan_tool`"),
         ("[plugins.slug]", "[plugins.slug]: it needs a `path`"),
         ("[plugins.slug]\npath = 'p.wasm'", "`plan_tool`"),
         (&pinned, "sha256"),
@@ -145,4 +145,13 @@ fn an_error_does_not_quote_a_secret() {
                 .contains("hunter2")
         );
     }
+}
+
+#[test]
+fn a_users_plugin_takes_the_place_of_a_standard_one() {
+    let desk = Desk::new();
+    let math = planhost_std::PLUGINS.iter().find(|plugin| plugin.name == "math").unwrap();
+    desk.write("own.wasm", math.bytes);
+    desk.write("host.toml", "plugins.math.path = 'own.wasm'");
+    assert_eq!(planhost(&desk, "call math.add a=1 b=2 --config host.toml").exits(0).stdout, "3\n");
 }

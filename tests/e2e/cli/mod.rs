@@ -9,6 +9,8 @@ mod output;
 mod running;
 #[cfg(unix)]
 mod signals;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod supervising;
 #[cfg(target_os = "linux")]
 mod terminal;

@@ -107,3 +107,18 @@ fn a_log_line_waits_for_the_answer() {
     let rest = std::io::read_to_string(stderr).unwrap();
     assert!(child.wait().unwrap().success() && rest.contains("[a]ll: y\n"), "{rest}");
 }
+
+#[test]
+fn confirm_shows_every_input_whole_and_harmless_with_the_short_ones_last() {
+    let text = format!("{}\u{1b}[2J\u{9b}\u{202e} the end", "x".repeat(5000));
+    let long_path = format!("{}target", "./".repeat(300));
+    let desk = desk_with(json!([
+        {"action": "fs.write_text", "args": {"path": "a", "text": text}},
+        {"action": "fs.write_bytes", "args": {"path": long_path, "bytes": "AAEC"}},
+    ]));
+    let asked = fed(&desk, "run plan.json --allow-write . --confirm", "y\ny\n").exits(0);
+    let asked = asked.says(&format!("{}{}", "x".repeat(5000), r#"\u001b[2J\u009b\u202e the end""#));
+    let asked =
+        asked.says("  path: \"a\"\nAllow it?").says(&long_path).says("in base64): \"AAEC\"");
+    assert!(!asked.stderr.contains(['\u{1b}', '\u{9b}', '\u{202e}']));
+}

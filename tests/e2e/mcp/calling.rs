@@ -97,7 +97,7 @@ fn a_server_that_misbehaves_fails_the_step_and_serves_the_next() {
         (
             "moody.noise",
             "server-failed",
-            "`moody` wrote noise to its standard output: Traceback: oops",
+            r#"`moody` sent an unreadable answer: {"jsonrpc":"2.0","result":{"cut"#,
         ),
         ("moody.die", "server-failed", "ended (exit status: 7), last saying: out of luck"),
         ("moody.hang", "timeout", "raise `timeout_ms`"),
@@ -135,7 +135,7 @@ fn a_server_that_cannot_start_is_named_with_the_cause() {
         ("command = ['sh', '-c', 'echo no key >&2; exit 1']".to_owned(), "last saying: no key"),
         ("command = ['yes', 'chatter']\ntimeout_ms = 1".to_owned(), "standard output: chatter"),
         (format!("{moody}\neffects = {{ cont = 'read' }}"), "`effects` names `cont`"),
-        (format!("{moody}\nenv = {{ KEY = '${{UNSET_KEY}}' }}"), "`UNSET_KEY` is not set"),
+        (format!("{moody}\nenv = {{ KEY = '${{UNSET_KEY}}' }}"), "variable UNSET_KEY is not set"),
     ] {
         let desk = desk_with("");
         desk.write("conf/c.toml", format!("[mcp.moody]\n{table}"));

@@ -4,3 +4,7 @@ mod calling;
 mod client;
 mod peers;
 mod serving;
+mod starting;
+mod tolerating;
+
+pub use self::client::Client;

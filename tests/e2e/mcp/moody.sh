@@ -29,6 +29,6 @@ while read -r line; do
     *'"name":"fail"'*) say 'no such thing' ',"isError":true' ;;
     *'"name":"hang"'*) trap '' TERM; : >hanging; sleep 3600 ;;
     *'"name":"die"'*) echo 'out of luck' >&2; exit 7 ;;
-    *'"name":"noise"'*) echo 'Traceback: oops' ;;
+    *'"name":"noise"'*) echo '{"jsonrpc":"2.0","result":{"cut' ;;
   esac
 done

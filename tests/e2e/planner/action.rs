@@ -73,3 +73,15 @@ fn whatever_is_not_a_plan_fails_the_step_with_details() {
     assert_eq!(rejected["details"]["diagnostics"][0]["code"], "unknown-output");
     assert_eq!(rejected["details"]["request_ids"], json!(["req-2"]));
 }
+
+#[test]
+fn the_environment_alone_does_not_let_a_plan_reach_a_model() {
+    let (desk, server) = (Desk::new(), openai([good()]));
+    let mut command = desk.command(&["call", "planner.accomplish", "goal=Add"]);
+    command.env("OPENAI_BASE_URL", &server.url).env("OPENAI_MODEL", "any");
+    Finished::from(command.output().unwrap()).exits(3).says("unknown-action");
+    assert!(server.seen().is_empty());
+
+    desk.write("c.toml", "planner.model = 'any'");
+    Finished::from(command.args(["--config", "c.toml"]).output().unwrap()).exits(0);
+}

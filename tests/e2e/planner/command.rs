@@ -125,3 +125,29 @@ fn an_interrupt_while_the_model_thinks_exits_130() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn a_reply_that_ends_in_an_error_is_asked_for_again() {
+    let partial = json!({"content": r#"[{"action": "core.echo", "args": {"value": 1}}]"#});
+    for choice in [
+        json!({"message": partial, "finish_reason": "error"}),
+        json!({"message": partial, "finish_reason": "stop", "error": {"code": 502, "message": "Lost"}}),
+    ] {
+        let body = json!({"choices": [choice]}).to_string();
+        let (desk, server) =
+            (Desk::new(), openai([Turn::Http { status: 200, header: None, body }, good()]));
+        desk.write("c.toml", "planner.initial_ms = 1");
+        let planned =
+            plan(&desk, &server, &["--config", "c.toml"]).exits(0).says("failed in mid-reply");
+        assert_eq!(planned.json(), sum("result"));
+    }
+}
+
+#[test]
+fn the_last_message_of_every_request_holds_the_goal() {
+    let (desk, server) = (Desk::new(), openai([say(question()), say(sum("value")), good()]));
+    plan(&desk, &server, &["--answer", "decimal"]).exits(0);
+    let has_goal: Vec<_> =
+        server.seen().iter().map(|seen| seen.last_message().contains("Add 2 and 3")).collect();
+    assert_eq!(has_goal, [true; 3]);
+}

@@ -9,10 +9,10 @@ use planhost::Port;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::kit::{Files, Kit, Project, Spec, WIT};
+use super::project::{Files, Kit, Project, Spec, WIT};
 use super::shape::{self, Kind, Shape};
 use super::{stamp, tool};
-use crate::files;
+use crate::input::files;
 
 const TOOL: &str = "componentize-js";
 const INSTALL_NODE: &str = if cfg!(target_os = "macos") {

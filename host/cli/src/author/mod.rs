@@ -1,7 +1,7 @@
 //! The commands for plugin authors: `new`, `build` and `test`.
 
 mod js;
-mod kit;
+mod language;
 mod new;
 mod project;
 mod python;
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use self::project::Project;
+use self::language::find_project;
 use self::tool::BuildFailed;
 use crate::exit::Exit;
 use crate::options::Shared;
@@ -52,7 +52,7 @@ pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
 }
 
 fn build(dir: Option<PathBuf>, shared: &Shared) -> anyhow::Result<Exit> {
-    let project = Project::find(dir.as_deref())?;
+    let project = find_project(dir.as_deref())?;
     project.build()?;
     let wasm = project::shown(&project.wasm());
     if shared.json {

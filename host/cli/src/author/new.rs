@@ -7,11 +7,12 @@ use anyhow::{Context as _, bail, ensure};
 use planhost::Plugin;
 use serde_json::json;
 
-use super::kit::{Files, Kit, Language, Spec};
-use super::project::{self, Project};
+use super::language::Language;
+use super::project::{self, Files, Kit, Project, Spec};
 use crate::exit::Exit;
+use crate::input::files;
 use crate::options::Shared;
-use crate::{files, render};
+use crate::render;
 
 const README: &str = include_str!("templates/README.md.in");
 const SPEC_CASE: &str = include_str!("templates/run.toml.in");

@@ -1,15 +1,42 @@
-//! A plugin's folder.
+//! A plugin's folder, and what the commands need to know about its language.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use anyhow::{Context as _, bail, ensure};
-use clap::ValueEnum as _;
+use anyhow::{Context as _, ensure};
+pub use planhost_planner::PluginSpec as Spec;
 
-use super::kit::{Kit, Language, WIT};
-use crate::files;
+pub const KIT_DIR: &str = ".planhost";
+pub const WIT: &str = include_str!("../../../../wit/plugin.wit");
 
-const KIT_DIR: &str = ".planhost";
+/// Paths in a project, each with its text.
+pub type Files = Vec<(String, String)>;
+
+/// One language's SDK, templates and build.
+pub trait Kit: Sync {
+    /// The file that marks a folder as a project in this language.
+    fn marker(&self) -> &'static str;
+
+    /// The file that holds the actions.
+    fn source(&self) -> &'static str;
+
+    /// The SDK's files, by their paths in the project's `.planhost` folder.
+    fn carried(&self) -> &'static [(&'static str, &'static str)];
+
+    /// A new project's own files, but for its README and cases: the starter's, or those for `spec`.
+    fn scaffold(&self, name: &str, spec: Option<&Spec>) -> Files;
+
+    /// Names that no input or output of a spec can have.
+    fn unusable_names(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The plugin's name, from the text of its marker file.
+    fn name(&self, marker_text: &str) -> anyhow::Result<String>;
+
+    /// Leaves the component at [`Project::wasm`].
+    fn build(&self, project: &Project) -> anyhow::Result<()>;
+}
 
 pub struct Project {
     /// Absolute.
@@ -19,41 +46,6 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project in `dir`; without one, in the current folder or the nearest above it.
-    pub fn find(dir: Option<&Path>) -> anyhow::Result<Self> {
-        let given = dir.unwrap_or(Path::new("."));
-        let start =
-            given.canonicalize().with_context(|| format!("cannot open {}", given.display()))?;
-        for dir in start.ancestors().take(if dir.is_some() { 1 } else { usize::MAX }) {
-            for language in Language::value_variants() {
-                if let Some(project) = Self::open(dir, language.kit())? {
-                    return Ok(project);
-                }
-            }
-        }
-        bail!(
-            "{} is not a plugin's folder; `planhost new NAME` makes one, and `planhost test FILE.wasm` needs none",
-            start.display()
-        )
-    }
-
-    fn open(dir: &Path, kit: &'static dyn Kit) -> anyhow::Result<Option<Self>> {
-        let marker = dir.join(kit.marker());
-        if !marker.is_file() {
-            return Ok(None);
-        }
-        let text = files::text(&marker)?;
-        // Any project of the language has this file, and a build writes into the folder.
-        if !["planhost-sdk", KIT_DIR, "componentize"].iter().any(|sign| text.contains(sign))
-            && !dir.join(KIT_DIR).is_dir()
-        {
-            return Ok(None);
-        }
-        let name = kit.name(&text).and_then(|name| validate_name(&name).map(|()| name));
-        let name = name.with_context(|| format!("cannot use {}", shown(&marker).display()))?;
-        Ok(Some(Self { dir: dir.to_owned(), name, kit }))
-    }
-
     pub fn wasm(&self) -> PathBuf {
         self.dir.join(format!("{}.wasm", self.name))
     }

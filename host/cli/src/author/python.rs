@@ -8,7 +8,7 @@ use anyhow::Context as _;
 use planhost::Port;
 use serde_json::Value as Json;
 
-use super::kit::{Files, Kit, Project, Spec};
+use super::project::{Files, Kit, Project, Spec};
 use super::shape::{self, Kind, Shape};
 use super::{stamp, tool};
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use planhost_harness::{Outcome, Plugin, Suite, Verdict};
 
-use super::project::{self, Project};
+use super::language::find_project;
+use super::project;
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::render::{self, BAD, DIM, GOOD, WARN};
@@ -97,7 +98,7 @@ fn refuse_host_flags(shared: &Shared) -> anyhow::Result<()> {
 fn read_now(path: &Path) -> anyhow::Result<Plugin> {
     Ok(Plugin::bytes(
         path.file_stem().unwrap_or_default().to_string_lossy(),
-        crate::files::bytes(path)?,
+        crate::input::files::bytes(path)?,
     ))
 }
 
@@ -106,7 +107,7 @@ fn component(target: Option<&Path>) -> anyhow::Result<PathBuf> {
     if let Some(file) = target.filter(|path| path.is_file()) {
         return Ok(file.to_owned());
     }
-    let project = Project::find(target)?;
+    let project = find_project(target)?;
     project.build()?;
     Ok(project::shown(&project.wasm()))
 }

@@ -3,9 +3,10 @@
 use planhost::{Catalog, Port};
 
 use crate::exit::Exit;
+use crate::input::values;
 use crate::options::Shared;
-use crate::setup::{Journaled, with_host};
-use crate::{inputs, runner};
+use crate::runner;
+use crate::setup::{Calls, Journaled, Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,12 +18,15 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
-    with_host(shared, Journaled::Yes, async |host| {
-        let catalog = host.catalog();
-        let inputs = inputs::read(&args.inputs, ports(&catalog, &args.action))?;
-        runner::watch_call(host.action(&args.action).run(inputs), shared).await
-    })
-    .await
+    let setup = Setup::load(shared)?;
+    let calls = Calls::Actions(std::slice::from_ref(&args.action));
+    setup
+        .with_host(Journaled::Yes, calls, async |host| {
+            let catalog = host.catalog();
+            let inputs = values::read(&args.inputs, ports(&catalog, &args.action))?;
+            runner::watch_call(host.action(&args.action).run(inputs), shared).await
+        })
+        .await
 }
 
 /// The inputs of the action that `name` stands for. Like a plan, a call may leave out the plugin's name.

@@ -4,14 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
-use planhost::{ActionList, Catalog, Diagnostic, Rejected, Source};
+use planhost::{ActionList, Catalog, Diagnostic, Host, Rejected, Source};
 use serde::Serialize;
 
 use crate::exit::Exit;
-use crate::files;
+use crate::input::files;
 use crate::options::Shared;
 use crate::render::{self, BAD, GOOD, paint};
-use crate::setup::{Journaled, with_host};
+use crate::setup::{Calls, Journaled, Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,52 +32,53 @@ struct Verdict<'a> {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
-    let Some(path) = &args.catalog else {
-        return with_host(shared, Journaled::No, async |host| {
-            check_all(&args.plans, shared, |plan| host.check(plan))
-        })
-        .await;
+    // A file that cannot be read does not keep the others from being checked.
+    let mut plans = Vec::new();
+    let mut names = Vec::new();
+    for path in &args.plans {
+        match files::plan(path) {
+            Ok(plan) => {
+                plans.push(plan);
+                names.push(path.to_string_lossy());
+            }
+            Err(unreadable) => render::error(&unreadable),
+        }
+    }
+    let check_all = |check: &dyn Fn(Source) -> Result<ActionList, Rejected>| {
+        let mut exit = Exit::Success;
+        for (name, plan) in names.iter().zip(&plans) {
+            let checked = check(plan.clone());
+            show(name, &checked, shared)?;
+            if checked.is_err() {
+                exit = Exit::Rejected;
+            }
+        }
+        anyhow::Ok(if plans.len() < args.plans.len() { Exit::Usage } else { exit })
     };
+    if let Some(path) = &args.catalog {
+        let catalog = read_catalog(path, shared)?;
+        return check_all(&|plan| catalog.check_with(plan, shared.check_options()));
+    }
+    let work = async |host: &Host| check_all(&|plan| host.check(plan));
+    Setup::load(shared)?.with_host(Journaled::No, Calls::Plans(&plans), work).await
+}
+
+fn read_catalog(path: &Path, shared: &Shared) -> anyhow::Result<Catalog> {
     ensure!(
         shared.plugins.is_empty(),
         "--catalog stands in place of plugins: leave out either it or --plugin"
     );
-    let catalog = Catalog::from_json(files::bytes(path)?)
-        .with_context(|| format!("catalog {}", files::name(path)))?;
-    check_all(&args.plans, shared, |plan| catalog.check_with(plan, shared.check_options()))
+    let name = format!("catalog {}", files::name(path));
+    Catalog::from_json(files::bytes(path)?).context(name)
 }
 
-/// A file that cannot be read does not keep the others from being checked.
-fn check_all(
-    paths: &[PathBuf],
-    shared: &Shared,
-    check: impl Fn(Source) -> Result<ActionList, Rejected>,
-) -> anyhow::Result<Exit> {
-    let mut exit = Exit::Success;
-    for path in paths {
-        match files::plan(path).map(&check) {
-            Ok(checked) => {
-                show(path, &checked, shared)?;
-                if checked.is_err() && exit == Exit::Success {
-                    exit = Exit::Rejected;
-                }
-            }
-            Err(unreadable) => {
-                render::error(&unreadable);
-                exit = Exit::Usage;
-            }
-        }
-    }
-    Ok(exit)
-}
-
-fn show(path: &Path, checked: &Result<ActionList, Rejected>, shared: &Shared) -> io::Result<()> {
+fn show(file: &str, checked: &Result<ActionList, Rejected>, shared: &Shared) -> io::Result<()> {
     let (style, status, diagnostics, source) = match checked {
         Ok(list) => (GOOD, "ok", list.warnings(), list.source()),
         Err(rejected) => (BAD, "rejected", rejected.diagnostics(), rejected.plan()),
     };
     if shared.json {
-        return render::json_line(&Verdict { file: &path.to_string_lossy(), status, diagnostics });
+        return render::json_line(&Verdict { file, status, diagnostics });
     }
     render::diagnostics(diagnostics, source);
     let file = render::one_line(source.name());

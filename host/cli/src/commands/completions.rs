@@ -1,9 +1,7 @@
 //! `planhost completions`.
 
-use clap::CommandFactory as _;
-
 use crate::exit::Exit;
-use crate::{Cli, render};
+use crate::render;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,10 +9,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Exit> {
+pub fn run(args: Args, mut planhost: clap::Command) -> anyhow::Result<Exit> {
     // Into memory first, as the generator panics where a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "planhost", &mut script);
+    clap_complete::generate(args.shell, &mut planhost, "planhost", &mut script);
     render::write_exact(&script)?;
     Ok(Exit::Success)
 }

@@ -5,4 +5,6 @@ pub mod check;
 pub mod completions;
 mod dry_run;
 pub mod list;
+pub mod plan;
 pub mod run;
+pub mod serve;

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::dry_run;
 use crate::exit::Exit;
+use crate::input::files;
 use crate::options::Shared;
-use crate::setup::{Journaled, with_host};
-use crate::{files, render, runner};
+use crate::setup::{Calls, Journaled, Setup};
+use crate::{render, runner};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,11 +25,14 @@ pub struct Args {
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
     let plan = files::plan(&args.plan)?;
     let journaled = if args.dry_run { Journaled::No } else { Journaled::Yes };
-    with_host(shared, journaled, async |host| match host.check(plan) {
-        Err(rejected) => Ok(render::rejected(&rejected, shared)?),
-        Ok(list) if args.dry_run => dry_run::show(host, &list, &args.input, shared),
-        // The end of the process frees a long plan faster than dropping it would.
-        Ok(list) => runner::run_plan(host, &ManuallyDrop::new(list), &args.input, shared).await,
-    })
-    .await
+    let setup = Setup::load(shared)?;
+    let calls = Calls::Plans(std::slice::from_ref(&plan));
+    setup
+        .with_host(journaled, calls, async |host| match host.check(plan.clone()) {
+            Err(rejected) => Ok(render::rejected(&rejected, shared)?),
+            Ok(list) if args.dry_run => dry_run::show(host, &list, &args.input, shared),
+            // The end of the process frees a long plan faster than dropping it would.
+            Ok(list) => runner::run_plan(host, &ManuallyDrop::new(list), &args.input, shared).await,
+        })
+        .await
 }

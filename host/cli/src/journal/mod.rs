@@ -1,7 +1,5 @@
 //! The journal's commands: `runs`, `show`, `resume` and `recover`.
 
-mod facts;
-mod page;
 mod recover;
 mod runs;
 mod show;
@@ -9,14 +7,11 @@ mod show;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use planhost::HostBuilder;
 use planhost::journal::{InDoubt, Journal, JournalError};
 
 use crate::exit::Exit;
 use crate::options::Shared;
-use crate::render::{self, WARN, count, paint};
-use crate::runner;
-use crate::setup::Journaled;
+use crate::{runner, setup};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -57,7 +52,7 @@ pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         !shared.no_journal,
         "this command works on the journal, so it cannot take --no-journal"
     );
-    let journal = open()?;
+    let journal = setup::open_journal()?;
     match command {
         Command::Runs { limit } => runs::list(&journal, limit, shared),
         Command::Show { run, html } => {
@@ -75,30 +70,6 @@ pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
             recover::abandon(&journal, &named(&journal, run)?).await
         }
     }
-}
-
-/// Keeps write grants away from the journal and, if `journaled`, has the host's runs recorded in it.
-pub fn attach(builder: HostBuilder, journaled: Journaled) -> anyhow::Result<HostBuilder> {
-    if journaled == Journaled::No {
-        return Ok(Journal::default_dir()
-            .into_iter()
-            .fold(builder, |builder, dir| builder.protect(dir)));
-    }
-    let journal = open()?;
-    if let waiting @ 1.. = journal.waiting()?.len() {
-        let runs = count(waiting, "earlier run");
-        render::note(format_args!(
-            "{}: {runs} died or failed to clean up; see `planhost runs`, then `planhost recover` or `planhost resume`",
-            paint(WARN, "warning")
-        ));
-    }
-    Ok(builder.journal(journal))
-}
-
-fn open() -> anyhow::Result<Journal> {
-    let dir = Journal::default_dir()
-        .context("there is no home directory for the journal; set PLANHOST_STATE_DIR")?;
-    Ok(Journal::open(dir)?)
 }
 
 /// Resolves `last`.

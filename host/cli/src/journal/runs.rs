@@ -1,8 +1,8 @@
 //! `planhost runs`.
 
 use planhost::journal::Journal;
+use planhost_web::text;
 
-use super::facts;
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::render::{self, BOLD, WARN, clip, one_line, paint};
@@ -39,9 +39,9 @@ pub fn list(journal: &Journal, limit: Option<usize>, shared: &Shared) -> anyhow:
         render::print(format_args!(
             "{:width$}  {}  {:23}  {:>10}  {}{}",
             one_line(&run.run_id),
-            paint(facts::style(&status), format!("{status:9}")),
-            facts::date(run.started_at),
-            run.duration_us.map(facts::time).unwrap_or_default(),
+            paint(render::status_style(&status), format!("{status:9}")),
+            text::date(run.started_at),
+            run.duration_us.map(text::micros).unwrap_or_default(),
             clip(&run.name, 60),
             if run.needs_recovery {
                 format!("  {}", paint(WARN, "(waits for recover)"))

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::Context as _;
 use planhost::Failure;
 use planhost::journal::{CallRecord, HookRecord, RunRecord, StepRecord, Values};
+use planhost_web::{RunPage, facts, text};
 
-use super::{facts, page};
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::render::{self, BAD, BOLD, DIM, WARN, clip, count, one_line, paint, preview, print};
@@ -22,7 +22,7 @@ const MARGIN: usize = 11;
 
 pub fn show(run: &RunRecord, html: Option<&Path>, shared: &Shared) -> anyhow::Result<Exit> {
     if let Some(path) = html {
-        std::fs::write(path, page::render(run)?)
+        std::fs::write(path, RunPage::new(run).to_string())
             .with_context(|| format!("cannot write {}", path.display()))?;
         render::note(format_args!("Wrote {}", one_line(&path.to_string_lossy())));
     }
@@ -36,12 +36,14 @@ pub fn show(run: &RunRecord, html: Option<&Path>, shared: &Shared) -> anyhow::Re
 
 fn tell(run: &RunRecord) -> io::Result<()> {
     let summary = &run.summary;
-    let took =
-        summary.duration_us.map(|took| format!(", took {}", facts::time(took))).unwrap_or_default();
+    let took = summary
+        .duration_us
+        .map(|took| format!(", took {}", text::micros(took)))
+        .unwrap_or_default();
     let facts = format!(
         "(run {}, started {}{took})",
         one_line(&summary.run_id),
-        facts::date(summary.started_at)
+        text::date(summary.started_at)
     );
     line(summary.status, paint(BOLD, one_line(&summary.name)), facts)?;
     run.inputs
@@ -62,12 +64,12 @@ fn tell_step(run: &RunRecord, step: &StepRecord) -> io::Result<()> {
     let totals = facts::totals(run, step);
     let mut parts = vec![one_line(&step.action).into_owned()];
     parts.extend((totals.calls > 1).then(|| count(totals.calls, "call")));
-    parts.extend(totals.span_us.map(facts::time));
-    parts.extend((totals.fuel > 0).then(|| format!("{} fuel", facts::grouped(totals.fuel))));
+    parts.extend(totals.span_us.map(text::micros));
+    parts.extend((totals.fuel > 0).then(|| format!("{} fuel", text::grouped(totals.fuel))));
     parts.extend(step.reason.as_ref().map(|reason| clip(reason, SHOWN_CHARS)));
     line(facts::step_status(run, step), one_line(&step.id), format!("({})", parts.join(", ")))?;
 
-    let (calls, left_out) = facts::telling_calls(run, step, MOST_CALLS);
+    let (calls, left_out) = facts::calls_to_show(run, step, MOST_CALLS);
     for call in &calls {
         if step.calls.len() > 1 {
             let heading =
@@ -111,7 +113,8 @@ fn tell_hook(hook: &HookRecord) -> io::Result<()> {
 
 fn line(status: impl Display, subject: impl Display, facts: String) -> io::Result<()> {
     let status = status.to_string();
-    let label = paint(facts::style(&status), format!("{:>MARGIN$}", status.replace('_', " ")));
+    let label =
+        paint(render::status_style(&status), format!("{:>MARGIN$}", status.replace('_', " ")));
     print(format_args!("{label} {subject} {}", paint(DIM, facts)))
 }
 

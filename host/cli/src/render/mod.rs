@@ -4,17 +4,20 @@
 
 mod diagnostics;
 mod live;
+pub mod logging;
 mod outputs;
 mod report;
 mod screen;
+mod terminal;
 mod text;
 
 pub use diagnostics::{diagnostics, rejected, tally};
 pub use live::{Live, compile_progress};
 pub use outputs::{json, json_line};
+pub use planhost_web::text::{clip, count, duration, one_line, plain};
 pub use report::{cleanup_line, report, step_line, summary};
 pub use screen::{
     BAD, BOLD, DIM, GOOD, WARN, error, note, paint, print, prompt, reserve_screen, spinner,
-    write_exact,
+    status_style, warning, write_exact,
 };
-pub use text::{clip, count, duration, indented, json_text, one_line, plain, preview};
+pub use text::{indented, json_text, preview};

@@ -9,7 +9,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
-use super::plain;
+use super::terminal::draw_target;
+use super::{one_line, plain};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -18,7 +19,8 @@ pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
 
 /// Hidden where standard error is no terminal.
-static SPINNERS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static SPINNERS: LazyLock<MultiProgress> =
+    LazyLock::new(|| MultiProgress::with_draw_target(draw_target()));
 
 /// The lines that wait while a question is open.
 static HELD_LINES: Mutex<Option<String>> = Mutex::new(None);
@@ -31,6 +33,16 @@ pub fn paint(style: Style, text: impl Display) -> impl Display {
         text.fmt(f)?;
         write!(f, "{style:#}")
     })
+}
+
+/// For the status of a run, step, call or hook in the journal.
+pub fn status_style(status: &str) -> Style {
+    match status {
+        "succeeded" => GOOD,
+        "failed" | "rejected" => BAD,
+        "skipped" | "not_run" | "dismissed" | "not_needed" => DIM,
+        _ => WARN,
+    }
 }
 
 /// A line on standard output.
@@ -87,6 +99,11 @@ pub fn error(error: &anyhow::Error) {
     note(format_args!("{}: {}", paint(BAD, "error"), plain(format!("{error:#}").trim_end())));
 }
 
+/// A warning, on one line.
+pub fn warning(text: impl Display) {
+    note(format_args!("{}: {}", paint(WARN, "warning"), one_line(&text.to_string())));
+}
+
 /// A line that shows work in progress on a terminal, until it is dropped.
 pub fn spinner(message: impl Into<String>) -> ProgressBar {
     if SPINNERS.is_hidden() {
@@ -107,7 +124,7 @@ pub fn reserve_screen() -> impl Drop + Send {
     impl Drop for Reserved {
         fn drop(&mut self) {
             prompt(&HELD_LINES.lock().take().unwrap_or_default());
-            SPINNERS.set_draw_target(ProgressDrawTarget::stderr());
+            SPINNERS.set_draw_target(draw_target());
         }
     }
     HELD_LINES.lock().get_or_insert_default();

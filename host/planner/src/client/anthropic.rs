@@ -2,23 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::{Client, wrapper};
+use super::wrapper;
 use crate::{Ending, Reply};
 
-pub(super) const HOST: &str = "api.anthropic.com";
+/// The protocol demands a limit.
+const DEFAULT_MAX_TOKENS: u32 = 8192;
 pub(super) const VERSION: &str = "2023-06-01";
 
 pub(super) fn path(base: &str) -> String {
     format!("{}/v1/messages", base.trim_end_matches("/messages").trim_end_matches("/v1"))
 }
 
-pub(super) fn body(
-    client: &Client,
-    system: &str,
-    messages: Vec<Value>,
-    schema: Option<Value>,
-) -> Value {
-    let mut body = json!({"system": system, "messages": messages, "max_tokens": client.max_tokens.unwrap_or(8192)});
+pub(super) fn body(system: &str, messages: Vec<Value>, schema: Option<Value>) -> Value {
+    let mut body =
+        json!({"system": system, "messages": messages, "max_tokens": DEFAULT_MAX_TOKENS});
     if let Some(schema) = schema {
         // A forced tool, because structured outputs take no recursive schema and no open object.
         body["tools"] =

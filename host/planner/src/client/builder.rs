@@ -1,12 +1,15 @@
 //! A client's settings.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Url, redirect};
 
-use super::{Client, Key, Provider, anthropic, openai};
+use super::http::{Client, Key};
+use super::provider::{self, Provider};
+use super::{anthropic, openai};
 
 /// The settings of a [`Client`]. It takes none of them from the environment, but for proxies.
 #[derive(Clone, Debug)]
@@ -15,6 +18,7 @@ pub struct ClientBuilder {
     provider: Provider,
     base_url: Option<String>,
     key: Option<Key>,
+    no_key_hint: String,
     model: Option<String>,
     max_tokens: Option<u32>,
     temperature: Option<f64>,
@@ -42,13 +46,21 @@ pub enum SetupError {
     Http(String),
 }
 
+impl Client {
+    /// Starts a client that speaks `provider`'s protocol.
+    pub fn builder(provider: Provider) -> ClientBuilder {
+        ClientBuilder::new(provider)
+    }
+}
+
 impl ClientBuilder {
-    pub(super) fn new(provider: Provider) -> Self {
+    fn new(provider: Provider) -> Self {
         let timeout = Duration::from_secs(300);
         Self {
             provider,
             base_url: None,
             key: None,
+            no_key_hint: String::new(),
             model: None,
             max_tokens: None,
             temperature: None,
@@ -64,6 +76,11 @@ impl ClientBuilder {
     /// The key. Only a hosted service must have one.
     pub fn api_key(self, key: impl AsRef<str>) -> Self {
         Self { key: Some(Key(key.as_ref().trim().into())), ..self }
+    }
+
+    /// Says how to give a key. It ends the message of a 401 or 403 to a request that had none.
+    pub fn no_key_hint(self, hint: &str) -> Self {
+        Self { no_key_hint: format!(": {hint}"), ..self }
     }
 
     /// The model's name. A server that serves only one model may need none.
@@ -110,14 +127,27 @@ impl ClientBuilder {
         }
         let http =
             http.build().map_err(|error| SetupError::Http(super::failure::root_cause(&error)))?;
-        let Self { provider, key, model, max_tokens, temperature, timeout, .. } = self;
-        Ok(Client { http, provider, url, key, model, max_tokens, temperature, timeout })
+        let wants_completion_tokens =
+            self.provider == Provider::OpenAi && provider::hosts_openai_models(&url);
+        Ok(Client {
+            http,
+            provider: self.provider,
+            url,
+            key: self.key,
+            no_key_hint: self.no_key_hint,
+            model: self.model,
+            max_tokens: self.max_tokens,
+            wants_completion_tokens: Arc::new(wants_completion_tokens.into()),
+            temperature: self.temperature,
+            timeout: self.timeout,
+        })
     }
 
     fn url(&self) -> Result<Url, SetupError> {
-        let (host, path): (_, fn(&str) -> String) = match self.provider {
-            Provider::OpenAi => (openai::HOST, openai::path),
-            Provider::Anthropic => (anthropic::HOST, anthropic::path),
+        let host = self.provider.host();
+        let path = match self.provider {
+            Provider::OpenAi => openai::path,
+            Provider::Anthropic => anthropic::path,
         };
         let base = self.base_url.clone().unwrap_or_else(|| format!("https://{host}"));
         let mut url = Url::parse(&base).map_err(|_| SetupError::InvalidUrl)?;

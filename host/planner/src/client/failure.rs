@@ -4,29 +4,37 @@ use std::error::Error;
 use std::io;
 use std::time::{Duration, SystemTime};
 
+use planhost_plan::text::one_line;
 use reqwest::StatusCode;
 use serde_json::Value;
 
-use super::Client;
-use crate::text::one_line;
 use crate::{FailureKind, ModelError};
 
 /// A request that got no whole response.
-pub(super) fn of_transport(error: reqwest::Error, client: &Client) -> ModelError {
+pub(super) fn of_transport(error: reqwest::Error, server: &str, timeout: Duration) -> ModelError {
     let error = error.without_url();
     let hopeless = error.is_builder() || causes(&error).any(|cause| cause.is::<rustls::Error>());
     let message = if error.is_timeout() {
-        format!("no reply from {} within {} ms", client.server(), client.timeout.as_millis())
+        format!("no reply from {server} within {} ms", timeout.as_millis())
     } else {
-        format!("no reply from {}: {}", client.server(), root_cause(&error))
+        format!("no reply from {server}: {}", root_cause(&error))
     };
     ModelError::new(if hopeless { FailureKind::Permanent } else { FailureKind::Transient }, message)
+}
+
+/// The failure that a body reports, whatever the status. A gateway puts it into the choice when the
+/// model fails in mid-reply, and may then give no more than the `finish_reason`.
+pub(super) fn reported_in(body: &Value) -> Option<&Value> {
+    let choice = &body["choices"][0];
+    let error = [&body["error"], &choice["error"]].into_iter().find(|error| !error.is_null());
+    error.or(Some(&choice["finish_reason"]).filter(|reason| *reason == "error"))
 }
 
 /// A response that reports a failure.
 pub(super) fn of_response(status: StatusCode, text: &str, had_schema: bool) -> ModelError {
     let body: Value = serde_json::from_str(text).unwrap_or_default();
-    let error = &body["error"];
+    let error = reported_in(&body).unwrap_or(&Value::Null);
+    let broke_off = status.is_success() && body["error"].is_null();
     let status = match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
         // Gateways report an upstream failure inside a 200.
         Some(upstream) if status.is_success() => upstream,
@@ -41,6 +49,7 @@ pub(super) fn of_response(status: StatusCode, text: &str, had_schema: bool) -> M
         400 | 422 if had_schema => FailureKind::SchemaRefused,
         500 | 501 if had_schema && blames_schema => FailureKind::SchemaRefused,
         408 | 409 | 429 | 500..=599 => FailureKind::Transient,
+        200..=299 if broke_off => FailureKind::Transient,
         _ => FailureKind::Permanent,
     };
     let label =
@@ -49,7 +58,8 @@ pub(super) fn of_response(status: StatusCode, text: &str, had_schema: bool) -> M
         .into_iter()
         .find_map(Value::as_str)
         .unwrap_or(text);
-    let message = format!("HTTP {status}{}: {said}", label.unwrap_or_default());
+    let cause = if broke_off { "the model failed in mid-reply: " } else { "" };
+    let message = format!("HTTP {status}{}: {cause}{said}", label.unwrap_or_default());
     ModelError::new(kind, one_line(&message, 600).trim_end_matches(':'))
 }
 

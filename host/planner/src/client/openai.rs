@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Client;
 use crate::{Ending, Reply};
-
-pub(super) const HOST: &str = "api.openai.com";
 
 pub(super) fn path(base: &str) -> String {
     match base.trim_end_matches("/chat/completions") {
@@ -14,19 +11,9 @@ pub(super) fn path(base: &str) -> String {
     }
 }
 
-pub(super) fn body(
-    client: &Client,
-    system: &str,
-    mut messages: Vec<Value>,
-    schema: Option<Value>,
-) -> Value {
+pub(super) fn body(system: &str, mut messages: Vec<Value>, schema: Option<Value>) -> Value {
     messages.insert(0, json!({"role": "system", "content": system}));
     let mut body = json!({"messages": messages, "stream": false});
-    if let Some(tokens) = client.max_tokens {
-        // OpenAI's reasoning models refuse the older key, and some other servers know only that.
-        let hosted = client.url.host_str() == Some(HOST);
-        body[if hosted { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
-    }
     if let Some(schema) = schema {
         // Not `strict`, which allows no optional key and no open object.
         body["response_format"] =

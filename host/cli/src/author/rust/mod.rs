@@ -8,10 +8,9 @@ use std::process::{Command, Stdio};
 use anyhow::Context as _;
 use serde::Deserialize;
 
-use super::kit::{Files, Kit, Project, Spec};
-use super::project;
+use super::project::{self, Files, Kit, Project, Spec};
 use super::tool::{self, BuildFailed};
-use crate::files;
+use crate::input::files;
 
 const TARGET: &str = "wasm32-wasip2";
 const INSTALL: &str = "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh";

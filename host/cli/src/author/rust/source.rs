@@ -3,7 +3,7 @@
 use planhost::Port;
 use serde_json::Value as Json;
 
-use crate::author::kit::Spec;
+use crate::author::project::Spec;
 use crate::author::shape::{Kind, Shape};
 use crate::render;
 

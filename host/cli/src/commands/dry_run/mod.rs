@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::sketch::Sketcher;
 use crate::exit::Exit;
-use crate::inputs;
+use crate::input::values;
 use crate::options::Shared;
 use crate::render::{self, BOLD, DIM, WARN, count, one_line, paint, print};
 
@@ -49,7 +49,7 @@ pub fn show(
     inputs: &[String],
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    let inputs = match list.bind_inputs(&inputs::read(inputs, list.inputs())?) {
+    let inputs = match list.bind_inputs(&values::read(inputs, list.inputs())?) {
         Ok(inputs) => inputs,
         Err(failure) => {
             render::report(&Report::rejected(failure), shared)?;

@@ -1,0 +1,6 @@
+//! Code that depends on the platform.
+
+pub mod signals;
+
+/// The terminal of this process, whatever its standard input is.
+pub const TERMINAL: &str = "/dev/tty";

@@ -1,0 +1,129 @@
+//! The config file.
+
+mod fault;
+mod origin;
+mod paths;
+mod plugin;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use planhost::{HostBuilder, Limits, Plugin, Source};
+use planhost_mcp::ServerConfig;
+use serde::Deserialize;
+
+use self::plugin::PluginTable;
+use crate::{Error, PlannerSettings};
+
+/// What a config file says. The default stands for no file: the standard plugins, and no grants.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    plugins: BTreeMap<String, PluginTable>,
+    tasks: BTreeMap<String, TaskFile>,
+    limits: Limits,
+    /// The `[planner]` table.
+    pub planner: PlannerSettings,
+    mcp: BTreeMap<String, ServerConfig>,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+/// An enum only for its error message: a name with a dot and no quotes puts a table here.
+#[derive(Clone, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "a task is a plan's file, and a name with a dot needs quotes: \"a.b\" = \"b.json\""
+)]
+enum TaskFile {
+    Path(PathBuf),
+}
+
+impl Config {
+    /// Parses the file. The files that it names are not opened yet.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let unreadable = |cause| Error::Read { file: path.to_owned(), cause };
+        let bytes = paths::read(path).map_err(unreadable)?;
+        let text = planhost_plan::text::decode(&bytes)
+            .map_err(|error| unreadable(io::Error::new(io::ErrorKind::InvalidData, error)))?;
+        let config = toml::from_str(&text).map_err(|error| fault::explain(&error, &text, path))?;
+        Ok(Self { file: Some(std::path::absolute(path).map_err(unreadable)?), ..config })
+    }
+
+    /// The absolute path of the file that was read.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Where the file's relative paths start.
+    pub(crate) fn dir(&self) -> &Path {
+        self.file().and_then(Path::parent).unwrap_or(Path::new("."))
+    }
+
+    /// A builder with the plugins, grants and limits. It protects the config file and the code
+    /// that the file names, whether or not this host will run that code.
+    pub(crate) fn builder(&self) -> Result<HostBuilder, Error> {
+        let mut builder = HostBuilder::default().limits(self.limits);
+        if let Some(file) = &self.file {
+            builder = builder.protect(file);
+        }
+        for (name, table) in &self.plugins {
+            let plugin = table.plugin(name, self.dir());
+            builder = builder
+                .plugin(plugin.map_err(|cause| self.fault(format!("[plugins.{name}]"), cause))?);
+        }
+        let unconfigured = Plugin::standard().filter(|(name, _)| !self.plugins.contains_key(*name));
+        Ok(builder.plugins(unconfigured.map(|(_, plugin)| plugin)))
+    }
+
+    /// Reads each task's plan.
+    pub(crate) fn tasks(&self) -> Result<BTreeMap<&str, Source>, Error> {
+        let mut plans = BTreeMap::new();
+        for (name, TaskFile::Path(path)) in &self.tasks {
+            let path =
+                paths::resolve(self.dir(), path).map_err(|cause| self.task_fault(name, cause))?;
+            let shown = path.display().to_string();
+            let bytes = paths::read(&path)
+                .map_err(|error| self.task_fault(name, format!("cannot read {shown}: {error}")))?;
+            plans.insert(name.as_str(), Source::from_bytes(&shown, bytes));
+        }
+        Ok(plans)
+    }
+
+    pub(crate) fn has_servers(&self) -> bool {
+        !self.mcp.is_empty()
+    }
+
+    /// The MCP servers, with `~` expanded in their programs' paths.
+    pub(crate) fn servers(&self) -> Result<BTreeMap<&str, ServerConfig>, Error> {
+        let mut servers = BTreeMap::new();
+        for (name, server) in &self.mcp {
+            let mut server = server.clone();
+            if server.program().starts_with("~") {
+                let program = paths::resolve(self.dir(), server.program());
+                server.set_program(
+                    program.map_err(|cause| self.fault(format!("[mcp.{name}]"), cause))?,
+                );
+            }
+            servers.insert(name.as_str(), server);
+        }
+        Ok(servers)
+    }
+
+    fn task_fault(&self, name: &str, cause: String) -> Error {
+        self.fault(format!("[tasks] `{name}`"), cause)
+    }
+
+    fn fault(&self, entry: String, cause: String) -> Error {
+        Error::Entry { file: self.file.clone().unwrap_or_default(), entry, cause }
+    }
+}
+
+/// Without the tables, which may hold secrets.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config").field("file", &self.file).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,3 @@
+//! Code that depends on the platform.
+
+pub mod process;

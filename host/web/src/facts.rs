@@ -1,0 +1,88 @@
+//! Totals and statuses that are worked out from the record of a run.
+
+use planhost::StepStatus;
+use planhost::journal::{CallRecord, HookRecord, HookStatus, RunRecord, RunStatus, StepRecord};
+
+/// What a step's calls add up to.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Totals {
+    /// Calls of the step's own action, without those of the steps inside a task.
+    pub calls: usize,
+    /// Calls that were not a first attempt.
+    pub retries: usize,
+    /// The fuel that all calls used.
+    pub fuel: u64,
+    /// From the start of the first call to the end of the last.
+    pub span_us: Option<u64>,
+}
+
+pub(crate) fn calls<'a>(
+    run: &'a RunRecord,
+    step: &'a StepRecord,
+) -> impl Iterator<Item = &'a CallRecord> + Clone {
+    step.calls.iter().filter_map(|&index| run.calls.get(index))
+}
+
+/// Adds up the calls of `step`.
+pub fn totals(run: &RunRecord, step: &StepRecord) -> Totals {
+    let calls = calls(run, step);
+    let start = calls.clone().map(|call| call.started_us).min();
+    let end = calls.clone().filter_map(|call| call.ended_us).max();
+    Totals {
+        calls: calls.clone().filter(|call| *call.step == *step.id).count(),
+        retries: calls.clone().filter(|call| call.attempt > 1).count(),
+        fuel: calls.filter(|call| !call.task).fold(0, |sum, call| sum.saturating_add(call.fuel)),
+        span_us: end.zip(start).map(|(end, start)| end.saturating_sub(start)),
+    }
+}
+
+/// At most `most` of a step's calls, in order, and how many are left out. Calls that succeeded are
+/// left out first.
+pub fn calls_to_show<'a>(
+    run: &'a RunRecord,
+    step: &'a StepRecord,
+    most: usize,
+) -> (Vec<&'a CallRecord>, usize) {
+    let mut calls: Vec<_> = calls(run, step).enumerate().collect();
+    calls.sort_by_key(|(_, call)| call.ended_us.is_some() && call.error.is_none());
+    calls.truncate(most);
+    calls.sort_by_key(|(order, _)| *order);
+    (calls.into_iter().map(|(_, call)| call).collect(), step.calls.len().saturating_sub(most))
+}
+
+pub(crate) fn has_run(hook: &HookRecord) -> bool {
+    matches!(hook.status, HookStatus::Succeeded | HookStatus::Failed)
+}
+
+/// Such as `read[3], attempt 2`.
+pub fn call_name(call: &CallRecord) -> String {
+    let element = call.element.map(|index| format!("[{index}]")).unwrap_or_default();
+    let attempt =
+        if call.attempt > 1 { format!(", attempt {}", call.attempt) } else { String::new() };
+    format!("{}{element}{attempt}", call.step)
+}
+
+/// How the step ended, or else `running` or `interrupted`.
+pub fn step_status(run: &RunRecord, step: &StepRecord) -> String {
+    step.status.map_or_else(|| unfinished(run).to_owned(), |status| status.to_string())
+}
+
+/// `succeeded`, `failed`, `running` or `interrupted`.
+pub fn call_status(run: &RunRecord, call: &CallRecord) -> String {
+    match (&call.error, call.ended_us) {
+        (Some(_), _) => StepStatus::Failed.to_string(),
+        (None, Some(_)) => StepStatus::Succeeded.to_string(),
+        (None, None) if run.revived_us.iter().any(|&revived| revived >= call.started_us) => {
+            "interrupted".into()
+        }
+        (None, None) => unfinished(run).into(),
+    }
+}
+
+fn unfinished(run: &RunRecord) -> &'static str {
+    let summary = &run.summary;
+    let live = summary.status == RunStatus::Running
+        || (summary.duration_us.is_none() && !summary.needs_recovery);
+    if live { "running" } else { "interrupted" }
+}
