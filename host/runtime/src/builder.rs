@@ -31,6 +31,7 @@ pub struct HostBuilder {
     options: CheckOptions,
     dir: Option<PathBuf>,
     protected: Vec<PathBuf>,
+    read_only: Vec<PathBuf>,
     approvers: Vec<Approver>,
     sandbox: SandboxConfig,
     store: Option<Arc<dyn RunStore>>,
@@ -111,8 +112,22 @@ impl HostBuilder {
     }
 
     /// Refuses any write grant that covers this file or directory, as is done for the cache.
+    /// A directory is also hidden from plugins, whatever they may read.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
         self.protected.push(path.into());
+        self
+    }
+
+    /// Keeps plugins from changing, replacing or moving this file, whatever they may write to. It is for
+    /// code that a later run loads, such as a task's file. A plugin's own file is read-only already.
+    pub fn read_only(mut self, path: impl Into<PathBuf>) -> Self {
+        self.read_only.push(path.into());
+        self
+    }
+
+    /// Lets plugins change plugins' files and [`read_only`](Self::read_only) ones. Default: off.
+    pub fn writable_code(mut self, allow: bool) -> Self {
+        self.sandbox.writable_code = allow;
         self
     }
 
@@ -161,6 +176,12 @@ impl HostBuilder {
             dir: absolute(self.dir.unwrap_or_else(|| ".".into()))?,
             protected: protected.map(absolute).collect::<Result<_, _>>()?,
         };
+        for path in &paths.protected {
+            sandbox.hide(path);
+        }
+        for path in self.read_only {
+            sandbox.make_read_only(&absolute(path)?);
+        }
         let policy = Arc::new(Policy {
             paths,
             options: self.options,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use planhost_plan::call::{Attempt, Failure, ResolvedLimits, code};
@@ -13,7 +13,7 @@ use crate::call::{CallState, Purpose};
 use crate::component::Component;
 use crate::context::CallContext;
 use crate::error::Error;
-use crate::grants::{Access, CapabilityInfo, Grants, HostPaths, ReadOnlyPath, StoredGrants};
+use crate::grants::{Access, CapabilityInfo, Grants, HostPaths, Mount, ReadOnlyPath, StoredGrants};
 use crate::instance::{Code, invoke};
 
 /// A loaded plugin, as `planhost list` shows it. Its texts are as the plugin wrote them.
@@ -75,7 +75,7 @@ impl GrantedPlugin {
     ///
     /// `${NAME}` is read from this process's environment. A header or variable whose value was written
     /// out takes it from `live`, this host's grants for the plugin; if it is not there, that is an
-    /// error. A directory that is away is none: see [`missing_folder`](Self::missing_folder).
+    /// error. A directory that is away is none: see [`check_folders`](Self::check_folders).
     pub fn restore(
         component: Arc<Component>,
         stored: StoredGrants,
@@ -87,10 +87,10 @@ impl GrantedPlugin {
         Self::with_read_only(component, &grants, stored.settings, &host_paths, &stored.read_only)
     }
 
-    /// A granted directory that is away: gone, or with an empty one in its place, as after an unmount.
-    /// A hook that reaches for it fails.
-    pub fn missing_folder(&self) -> Option<&Path> {
-        self.access.mounts.iter().find(|mount| mount.is_away()).map(|mount| &*mount.root)
+    /// Fails if a granted directory is away: gone, or with an empty one in its place, as after an
+    /// unmount. A hook that reaches for it fails in the same way.
+    pub fn check_folders(&self) -> Result<(), Failure> {
+        self.access.mounts.iter().try_for_each(Mount::check_in_place)
     }
 
     /// The directory, grants and settings, in a form that can be kept on disk.

@@ -25,7 +25,6 @@ pub(super) struct RunContext {
     pub cancellation: CancellationToken,
     pub warnings: Mutex<Vec<String>>,
     /// It is for a hook, which runs at the end of a run that succeeded.
-    #[expect(dead_code, reason = "no guest can ask for it yet")]
     pub after_success: bool,
 }
 
@@ -90,6 +89,10 @@ impl CallContext for RunContext {
             self.run.dismiss(&HookOwner::Plugin(plugin.into()), token);
             self.run.sync().await
         })
+    }
+
+    fn run_succeeded(&self) -> bool {
+        self.after_success
     }
 
     fn group(&self) -> u64 {

@@ -45,7 +45,8 @@ pub(super) async fn make_call(
     action: &BoundAction,
     cancellation: CancellationToken,
 ) -> Event {
-    if let Err(refusal) = action.admit() {
+    let folders = if run.recovering { action.check_folders() } else { Ok(()) };
+    if let Err(refusal) = folders.and_then(|()| action.admit()) {
         return Event::refused(&call.path, refusal);
     }
     let slot = run.slots.acquire(&run.registry.policy.slots);

@@ -49,6 +49,7 @@ impl Journal {
             return Err(JournalError::InDoubt { run_id, steps });
         }
 
+        scope.host.sandbox.hide(self.0.dir());
         let restorer = Restorer::load(scope, &mut claim).await?;
         restorer.check_approvers(&claim.history.header).map_err(refusal)?;
         let (registry, setup) = restorer.for_plan(&claim.history.header).map_err(refusal)?;
@@ -70,6 +71,7 @@ impl Journal {
     /// nothing left to do gives a report without cleanups.
     pub async fn recover(&self, scope: &Scope, run: &str) -> Result<Report, JournalError> {
         let mut claim = self.0.claim(run).await?;
+        scope.host.sandbox.hide(self.0.dir());
         let restorer = Restorer::load(scope, &mut claim).await?;
         let header = &claim.history.header;
         let mut unrunnable = Vec::new();
@@ -151,6 +153,7 @@ fn check_actions(registry: &ScopedRegistry) -> Result<(), String> {
                 "it calls `{name}`, which is not a plugin's and is not set up here"
             ));
         }
+        action.check_folders().map_err(|failure| failure.message)?;
     }
     match registry.plugins.values().find_map(|plugin| plugin.obstacle.as_ref()) {
         Some(obstacle) => Err(obstacle.message.clone()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planhost_plan::call::{Attempt, Failure, Limits, ResolvedLimits, code};
-use planhost_plan::{ActionDef, CatalogEntry, Value};
+use planhost_plan::{ActionDef, CatalogEntry, Effect, Value};
 use planhost_sandbox::GrantedPlugin;
 use smallvec::SmallVec;
 
@@ -53,6 +53,16 @@ impl BoundAction {
             Target::Native(_) | Target::Plan => {}
         }
         self.switches.iter().try_for_each(|switch| switch.check(&self.def().name))
+    }
+
+    /// Fails if it could use a granted folder which is away. A dead run then waits for that folder.
+    pub fn check_folders(&self) -> Result<(), Failure> {
+        match &self.target {
+            Target::Plugin(plugin, _) if self.def().effect != Effect::Pure => {
+                plugin.granted.check_folders()
+            }
+            _ => Ok(()),
+        }
     }
 
     /// As [`check_available`](Self::check_available), for a call that is then made.

@@ -13,7 +13,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 };
 use wasmtime_wasi::p2::{FsError, FsResult};
 
-use super::path_ops::PathOps;
+use super::path_ops::{PathOps, exact_code};
 use crate::store::StoreData;
 
 /// As `PATH_MAX` on Linux.
@@ -104,7 +104,10 @@ impl types::Host for StoreData {
         &mut self,
         error: Resource<wasmtime::Error>,
     ) -> wasmtime::Result<Option<ErrorCode>> {
-        self.open_files().filesystem_error_code(error)
+        match self.table.get(&error)?.downcast_ref().and_then(exact_code) {
+            Some(code) => Ok(Some(code)),
+            None => self.open_files().filesystem_error_code(error),
+        }
     }
 }
 

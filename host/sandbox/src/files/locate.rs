@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use planhost_plan::Effect;
-use planhost_plan::call::Failure;
 use planhost_plan::text::shorten;
 use wasmtime_wasi::filesystem::Dir;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
@@ -14,9 +13,6 @@ use crate::call::{CallState, Purpose};
 use crate::grants::paths::{lexical, physical};
 use crate::grants::{Access, Capability, Mount, PathChange};
 use crate::sys;
-
-/// The code of a hook that reached for a granted directory which is away.
-const FOLDER_MISSING: &str = "folder-missing";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intent {
@@ -114,13 +110,8 @@ impl CallState {
     /// Ends a hook whose directory is away. It would find nothing to clean up, and report success.
     fn require_folder(&self, mount: &Mount, write: bool) -> FsResult<()> {
         let is_hook = self.purpose == Purpose::Cleanup;
-        if is_hook && mount.is_away() {
-            let message = format!(
-                "the granted folder {} is gone, or an empty one is in its place; put it back, and \
-                 run `planhost recover`",
-                mount.root.display()
-            );
-            return Err(FsError::trap(Failure::host(FOLDER_MISSING, message)));
+        if is_hook {
+            mount.check_in_place().map_err(FsError::trap)?;
         }
         if is_hook || write {
             mount.note_use();

@@ -1,7 +1,7 @@
 //! Operations on paths. They block, and use wasmtime's implementation through a table of their own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use futures::FutureExt;
 use wasmtime::component::{Resource, ResourceTable};
@@ -40,6 +40,20 @@ type Files<'a> = WasiFilesystemCtxView<'a>;
 /// A granted directory blocks in place of waiting, so its futures are ready at once.
 pub(crate) fn now<T>(operation: impl Future<Output = FsResult<T>>) -> FsResult<T> {
     operation.now_or_never().unwrap_or_else(|| Err(ErrorCode::WouldBlock.into()))
+}
+
+/// The code for an error that wasmtime would report as a mere I/O error.
+pub(super) fn exact_code(error: &io::Error) -> Option<ErrorCode> {
+    match error.kind() {
+        io::ErrorKind::CrossesDevices => Some(ErrorCode::CrossDevice),
+        io::ErrorKind::QuotaExceeded => Some(ErrorCode::Quota),
+        io::ErrorKind::ReadOnlyFilesystem => Some(ErrorCode::ReadOnly),
+        _ => None,
+    }
+}
+
+fn fs_error(error: io::Error) -> FsError {
+    exact_code(&error).map_or_else(|| error.into(), FsError::from)
 }
 
 impl<'a> PathOps<'a> {
@@ -144,7 +158,8 @@ impl<'a> PathOps<'a> {
             return self.open_file(location, how, mode);
         };
         self.call.recent_files.lock().created = None;
-        let file = sys::create_private_file_in(&location.dir.dir, &location.name)?;
+        let file =
+            sys::create_private_file_in(&location.dir.dir, &location.name).map_err(fs_error)?;
         sys::copy_permissions(&original, &file)?;
         Ok(Some(File::new(file, FsPerms::ReadWrite, OpenMode::READ | OpenMode::WRITE, false)))
     }
@@ -232,8 +247,7 @@ impl<'a> PathOps<'a> {
         let from = self.locate(from, PathFlags::empty(), Intent::Unlink)?;
         let to = self.locate(to, PathFlags::empty(), Intent::Unlink)?;
         self.inherit_permissions(&from, &to);
-        let (from_dir, to_dir) = (self.dir_of(&from)?, self.dir_of(&to)?);
-        now(self.files().rename_at(from_dir, from.name, to_dir, to.name))
+        sys::rename_in(&from.dir.dir, &from.name, &to.dir.dir, &to.name).map_err(fs_error)
     }
 
     /// A file that a guest has just made to replace another gets that one's permissions.

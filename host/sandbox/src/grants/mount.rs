@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use parking_lot::Mutex;
+use planhost_plan::call::Failure;
 use serde::{Deserialize, Serialize};
 
 use super::paths::{lexical, physical};
 use crate::sys;
+
+/// The code of a failure for a granted directory that is away.
+const FOLDER_MISSING: &str = "folder-missing";
 
 /// Where relative paths start, and which paths no plugin may change.
 #[derive(Clone, Debug)]
@@ -149,14 +153,21 @@ impl Mount {
         sys::open_real_folder(&self.root).is_err()
     }
 
-    /// Whether what was written to it is out of reach: it is gone, or an empty directory stands in its
+    /// Fails if what was written to it is out of reach: it is gone, or an empty directory stands in its
     /// place, as after an unmount. Another directory with content may be a restored copy, and is accepted.
-    pub fn is_away(&self) -> bool {
+    pub fn check_in_place(&self) -> Result<(), Failure> {
         let (then, now) = (*self.identity.lock(), sys::folder_identity(&self.root));
         let is_replaced = self.writable && then.is_some() && then != now;
         let is_empty =
             || fs::read_dir(&self.root).is_ok_and(|mut entries| entries.next().is_none());
-        self.is_gone() || (is_replaced && is_empty())
+        if self.is_gone() || (is_replaced && is_empty()) {
+            let message = format!(
+                "the granted folder {} is gone, or an empty one is in its place; put it back first",
+                self.root.display()
+            );
+            return Err(Failure::host(FOLDER_MISSING, message));
+        }
+        Ok(())
     }
 
     /// Takes the directory that is there now for the granted one.

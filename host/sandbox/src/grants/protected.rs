@@ -46,11 +46,16 @@ impl ProtectedFiles {
         change.harms(&self.read_only.read())
     }
 
-    /// What is hidden at this moment.
+    /// The folders that are hidden at this moment.
     pub fn hidden(&self) -> Hidden {
         let paths = self.hidden.read();
-        let existing = paths.iter().filter_map(|path| Some((path.clone(), id_of(path)?)));
-        Hidden { roots: existing.collect(), files: OnceCell::new() }
+        let mut roots = Vec::new();
+        for path in paths.iter() {
+            if let Some(folder) = fs::metadata(path).ok().filter(Metadata::is_dir) {
+                roots.push((path.clone(), FileId::of(&folder)));
+            }
+        }
+        Hidden { roots, files: OnceCell::new() }
     }
 }
 

@@ -55,6 +55,15 @@ pub(crate) fn open_real_folder(path: &Path) -> io::Result<File> {
     Ok(folder.into())
 }
 
+pub(crate) fn rename_in(
+    from_folder: &File,
+    from: &str,
+    to_folder: &File,
+    to: &str,
+) -> io::Result<()> {
+    Ok(rustix::fs::renameat(from_folder, from, to_folder, to)?)
+}
+
 /// Creates a file that only this user can open.
 pub(crate) fn create_private_file_in(folder: &File, name: &str) -> io::Result<File> {
     let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
