@@ -3,9 +3,9 @@ mod exchange;
 /// Makes HTTP requests to the granted origins, and follows redirects among them.
 #[planhost_sdk::plugin(name = "http", http = "*")]
 mod plugin {
-    use planhost_sdk::{Bytes, Level, Outputs, Raw, Result, http, log};
+    use planhost_sdk::{Bytes, Outputs, Raw, Result, http};
 
-    use crate::exchange::{self, Headers};
+    use crate::exchange::{self, Headers, Query};
 
     #[derive(Outputs)]
     struct Answer {
@@ -21,17 +21,23 @@ mod plugin {
     #[action(read, idempotent)]
     fn get(
         /// An http or https address.
+        #[syntax("url")]
         url: String,
         /// Headers to send.
         headers: Option<Headers>,
         /// Statuses from 400 up that are not failures.
         accept_status: Option<Vec<u16>>,
+        /// Parameters to add to the URL, percent-encoded. A list repeats its name, and `null` is left out.
+        query: Option<Query>,
+        /// The body's encoding, such as `shift_jis`, if the server states none or the wrong one.
+        encoding: Option<&str>,
     ) -> Result<Answer> {
-        let response = exchange::send(http::get(url), headers, accept_status)?;
+        let stated = encoding.map(shared::encoding::named).transpose()?;
+        let response = exchange::send(http::get(url), headers, query, accept_status)?;
         Ok(Answer {
             status: response.status,
             headers: exchange::headers(&response),
-            body: exchange::text(response)?,
+            body: exchange::text(response, stated)?,
         })
     }
 
@@ -45,15 +51,18 @@ mod plugin {
         bytes: Bytes,
     }
 
-    /// Fetches binary data. A status from 400 up fails; 408, 429 and 5xx are retryable.
+    /// Fetches binary data, as it is sent. A status from 400 up fails; 408, 429 and 5xx are retryable.
     #[action(read, idempotent)]
     fn download(
         /// An http or https address.
+        #[syntax("url")]
         url: String,
         /// Headers to send.
         headers: Option<Headers>,
+        /// Parameters to add to the URL, percent-encoded. A list repeats its name, and `null` is left out.
+        query: Option<Query>,
     ) -> Result<Download> {
-        let response = exchange::send(http::get(url), headers, None)?;
+        let response = exchange::send(http::get(url).keep_compressed(), headers, query, None)?;
         Ok(Download {
             status: response.status,
             headers: exchange::headers(&response),
@@ -61,12 +70,26 @@ mod plugin {
         })
     }
 
-    /// Sends a request with any method. A status from 400 up fails; 408, 429 and 5xx are retryable.
+    #[derive(Outputs)]
+    struct AnyAnswer {
+        /// The status code.
+        status: u16,
+        /// The response's headers, with names in lower case.
+        headers: Headers,
+        /// The response's body, if it is text.
+        body: Option<String>,
+        /// The response's body, if it is not text.
+        bytes: Option<Bytes>,
+    }
+
+    /// Sends a request with any method. A status from 400 up fails. A POST or PATCH that may have arrived is
+    /// retryable only with an `Idempotency-Key` header.
     #[action(write, destructive)]
     fn request(
         /// Such as POST, PUT, PATCH or DELETE.
         method: &str,
         /// An http or https address.
+        #[syntax("url")]
         url: String,
         /// Headers to send.
         headers: Option<Headers>,
@@ -74,17 +97,21 @@ mod plugin {
         body: Option<Raw>,
         /// Statuses from 400 up that are not failures.
         accept_status: Option<Vec<u16>>,
-    ) -> Result<Answer> {
+        /// Parameters to add to the URL, percent-encoded. A list repeats its name, and `null` is left out.
+        query: Option<Query>,
+    ) -> Result<AnyAnswer> {
         let mut request = http::request(method, url);
         if let Some(body) = body {
             request = request.header("content-type", body.media_type()).body(body.into_bytes());
         }
-        let response = exchange::send(request, headers, accept_status)?;
-        // The request has had its effect, so an odd answer must not make it look failed.
-        let body = exchange::text(response.clone()).unwrap_or_else(|_| {
-            log(Level::Warn, "the response is not text: what could not be decoded is replaced");
-            String::from_utf8_lossy(&response.body).into()
-        });
-        Ok(Answer { status: response.status, headers: exchange::headers(&response), body })
+        let response = exchange::send(request, headers, query, accept_status)?;
+        // The request has had its effect, so an answer that is not text must not make it look failed.
+        let body = exchange::text(response.clone(), None).ok();
+        Ok(AnyAnswer {
+            status: response.status,
+            headers: exchange::headers(&response),
+            bytes: body.is_none().then(|| response.body.into()),
+            body,
+        })
     }
 }

@@ -15,14 +15,20 @@ from ._failure import Failure
 _WRITE_CHUNK = 4096
 _READ_CHUNK = 256 * 1024
 _SCHEMES: dict[str, wasi.Scheme] = {"http": wasi.Scheme_Http(), "https": wasi.Scheme_Https()}
-# Failures that a retry cannot mend, by how the name of their WASI error starts.
-_LASTING = {
+# Failures that a retry cannot fix, by how the name of their WASI error starts.
+_PERMANENT = {
     ("HttpRequestDenied", "DestinationIpProhibited"): "permission-denied",
     ("HttpRequestUri",): "invalid-url",
     ("HttpRequest",): "invalid-request",
     ("Tls",): "tls-error",
     ("HttpResponseBodySize", "HttpResponseHeader"): "invalid-response",
 }
+# How the names of the errors start after which a request has surely not arrived.
+_NOT_SENT = ("Dns", "Destination", "ConnectionRefused", "ConnectionTimeout")
+
+
+class NotSent(Failure):
+    """No connection was made, so the server knows nothing of the request."""
 
 
 def exchange(method: str, url: str, headers: Mapping[str, str], body: bytes) -> tuple[int, dict[str, str], bytes]:
@@ -100,7 +106,8 @@ def _read(response: wasi.IncomingResponse, url: str) -> bytes:
 
 def _failure(error: wasi.ErrorCode, url: str) -> Failure:
     name = type(error).__name__.removeprefix("ErrorCode_")
-    code = next((code for starts, code in _LASTING.items() if name.startswith(starts)), "connection-failed")
+    code = next((code for starts, code in _PERMANENT.items() if name.startswith(starts)), "connection-failed")
     cause = error.value if isinstance(error, wasi.ErrorCode_InternalError) else None
     cause = cause or re.sub(r"\B([A-Z])", r" \1", name).lower()
-    return Failure(code, f"{url}: {cause}", retryable=code == "connection-failed", details={"url": url})
+    kind = NotSent if name.startswith(_NOT_SENT) else Failure
+    return kind(code, f"{url}: {cause}", retryable=code == "connection-failed", details={"url": url})

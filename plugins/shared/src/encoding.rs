@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+pub use encoding_rs::Encoding;
+use encoding_rs::UTF_8;
 use planhost_sdk::{Error, Result};
 
 /// The encoding that `label` names, such as `utf-8`, `latin1` or `Shift_JIS`.

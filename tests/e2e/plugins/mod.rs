@@ -2,5 +2,6 @@
 
 mod cases;
 mod files;
-mod redirects;
+mod http;
 mod sdk;
+mod server;

@@ -26,6 +26,7 @@ use syn::parse_macro_input;
 /// | a parameter | `/// …` | Describes the input. An `Option` is optional. |
 /// | | `#[default(value)]` | Makes the input optional, with this value. |
 /// | | `#[schema(minimum = 1)]` | Adds JSON Schema keywords, which the host enforces. |
+/// | | `#[syntax("regex")]` | The text has a syntax of its own. A literal `regex`, `glob`, `jq` or `url` is checked before the run. Add `unless = "name"` if that boolean input makes it plain text. |
 ///
 /// An action or hook that can fail returns a `Result`.
 #[proc_macro_attribute]

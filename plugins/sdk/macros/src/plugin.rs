@@ -178,6 +178,7 @@ mod tests {
                 "#[action(pure)] #[output(a = \"\", b = \"\")] fn f() -> (u8, u8) {}",
                 "derives `Outputs`",
             ),
+            ("#[action(pure)] fn f(#[syntax(regex)] a: &str) {}", "write `#[syntax("),
             ("#[cleanup] fn f() {}", "one parameter"),
             (
                 "#[cleanup] fn f(a: String) {} #[cleanup] fn g(a: String) {}",

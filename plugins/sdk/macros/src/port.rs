@@ -3,9 +3,11 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Expr, ExprLit, FnArg, Lit, Pat, Type, parse_quote_spanned,
+    Attribute, Data, DeriveInput, Error, Expr, ExprLit, FnArg, Lit, LitStr, MetaNameValue, Pat,
+    Token, Type, parse_quote_spanned,
 };
 
 use crate::syntax::{description, is_named, take, take_all, type_argument};
@@ -45,6 +47,9 @@ impl Port {
                 port.keywords.push((keyword, meta.value()?.parse::<Expr>()?.into_token_stream()));
                 Ok(())
             })?;
+        }
+        if let Some(attribute) = take(attributes, "syntax")? {
+            port.keywords.extend(syntax_keywords(&attribute)?);
         }
         if let Some(attribute) = take(attributes, "default")? {
             if port.optional {
@@ -126,6 +131,24 @@ impl Port {
         let own = self.borrowed.then(|| quote!(.map(|value| <#ty>::from(value.to_owned()))));
         quote!(::planhost_sdk::glue::put::<#ty>(&mut outputs, #name, #value #own)?;)
     }
+}
+
+/// The schema's keywords for `#[syntax("regex")]` or `#[syntax("regex", unless = "literal")]`.
+fn syntax_keywords(attribute: &Attribute) -> syn::Result<Vec<(String, TokenStream)>> {
+    let parsed = attribute.parse_args_with(|input: ParseStream| {
+        let syntax: LitStr = input.parse()?;
+        let mut keywords = vec![("x-planhost-syntax".into(), quote!(#syntax))];
+        if input.parse::<Option<Token![,]>>()?.is_some() {
+            let MetaNameValue { path, value, .. } = input.parse()?;
+            if !path.is_ident("unless") {
+                return Err(input.error("expected `unless`"));
+            }
+            keywords.push(("x-planhost-syntax-unless".into(), quote!(#value)));
+        }
+        Ok(keywords)
+    });
+    let usage = r#"write `#[syntax("regex")]` or `#[syntax("regex", unless = "a_boolean_input")]`"#;
+    parsed.map_err(|_| Error::new_spanned(attribute, usage))
 }
 
 fn owned(ty: &Type) -> syn::Result<Type> {

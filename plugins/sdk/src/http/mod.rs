@@ -8,22 +8,21 @@
 //! # Ok(()) }
 //! ```
 
+mod response;
 mod transport;
 mod url;
 
-use std::time::{Duration, SystemTime};
-
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
+pub use self::response::Response;
 use self::url::Url;
-pub use self::url::encode;
-use crate::{Error, Result, json};
+pub use self::url::{encode, resolve};
+use crate::{Error, Level, Result, log};
 
 const MAX_REDIRECTS: usize = 10;
 const CREDENTIALS: [&str; 4] = ["authorization", "cookie", "proxy-authorization", "x-api-key"];
-/// How many bytes of the body an `http-status` error carries.
-const EXCERPT: usize = 4096;
+const IDEMPOTENT_METHODS: [&str; 6] = ["DELETE", "GET", "HEAD", "OPTIONS", "PUT", "TRACE"];
+const IDEMPOTENCY_KEYS: [&str; 2] = ["idempotency-key", "x-idempotency-key"];
 
 /// Starts a `GET` request.
 pub fn get(url: impl Into<String>) -> Request {
@@ -42,6 +41,10 @@ pub fn request(method: &str, url: impl Into<String>) -> Request {
         url: url.into(),
         headers: Vec::new(),
         body: Vec::new(),
+        query: Vec::new(),
+        unpacks: true,
+        repeatable: false,
+        may_have_arrived: false,
     }
 }
 
@@ -53,6 +56,12 @@ pub struct Request {
     url: String,
     headers: Vec<(String, String)>,
     body: Vec<u8>,
+    query: Vec<(String, String)>,
+    unpacks: bool,
+    /// Whether the request, as it was first sent, does no harm if it arrives twice.
+    repeatable: bool,
+    /// Whether a server took the request, and redirected it to a `GET`.
+    may_have_arrived: bool,
 }
 
 impl Request {
@@ -61,6 +70,12 @@ impl Request {
         let name = name.to_ascii_lowercase();
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value.into()));
+        self
+    }
+
+    /// Adds a parameter to the URL's query, percent-encoded.
+    pub fn query(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.query.push((name.into(), value.into()));
         self
     }
 
@@ -75,18 +90,58 @@ impl Request {
         Ok(self.header("content-type", "application/json").body(serde_json::to_vec(&body)?))
     }
 
-    /// Sends the request and reads the whole response, whatever its status.
+    /// Leaves a compressed body as the server sent it. So does setting `Accept-Encoding`.
+    pub fn keep_compressed(mut self) -> Self {
+        self.unpacks = false;
+        self
+    }
+
+    /// Sends the request and reads the whole response, whatever its status. Unpacks gzip and deflate.
     ///
     /// Follows up to ten redirects. Each needs a grant of its own, and credentials never go to another origin.
+    /// If a write is answered with 303 and what that points to cannot be fetched, the 303 is the response.
+    ///
+    /// Once the request may have arrived, a failure is retryable only if the request is safe to repeat: its method
+    /// is idempotent, or it has an `Idempotency-Key` header.
     pub fn send(mut self) -> Result<Response> {
         let mut url = Url::parse(&self.url)?;
+        for (name, value) in &self.query {
+            url.add_to_query(name, value);
+        }
+        self.repeatable = IDEMPOTENT_METHODS.contains(&self.method.as_str())
+            || IDEMPOTENCY_KEYS.iter().any(|name| self.has_header(name));
+
+        let mut see_other = None;
+        let result = self.follow_redirects(url, &mut see_other);
+        let mut response = match (result, see_other) {
+            (Err(error), Some(done)) => without_result(done, &error.to_string()),
+            (Ok(last), Some(done)) if last.status >= 400 => {
+                without_result(done, &format!("{} answered with status {}", last.url, last.status))
+            }
+            (result, _) => result?,
+        };
+        if self.unpacks && !self.has_header("accept-encoding") {
+            response.unpack();
+        }
+        Ok(response)
+    }
+
+    /// Leaves in `see_other` the 303 with which a server said that a write is done.
+    fn follow_redirects(
+        &mut self,
+        mut url: Url,
+        see_other: &mut Option<Response>,
+    ) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = transport::exchange(&self, &url)?;
+            let response = transport::exchange(self, &url)?;
             let (301..=303 | 307 | 308, Some(location)) =
                 (response.status, response.header("location"))
             else {
                 return Ok(response);
             };
+            if response.status == 303 && !matches!(self.method.as_str(), "GET" | "HEAD") {
+                *see_other = Some(response.clone());
+            }
             let next = url.join(location)?;
             if !next.same_origin(&url) {
                 self.headers.retain(|(name, _)| !CREDENTIALS.contains(&name.as_str()));
@@ -96,6 +151,7 @@ impl Request {
             {
                 self.headers.retain(|(name, _)| !name.starts_with("content-"));
                 (self.method, self.body) = ("GET".into(), Vec::new());
+                self.may_have_arrived = true;
             }
             url = next;
         }
@@ -104,71 +160,16 @@ impl Request {
             format!("{} redirects more than {MAX_REDIRECTS} times", self.url),
         ))
     }
-}
 
-/// A server's answer.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Response {
-    /// The address that answered, after any redirects.
-    pub url: String,
-    /// The status code.
-    pub status: u16,
-    /// The headers, with names in lower case.
-    pub headers: Vec<(String, String)>,
-    /// The body.
-    pub body: Vec<u8>,
-}
-
-impl Response {
-    /// The first header called `name`, in any case.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .find(|(other, _)| other.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value.as_str())
-    }
-
-    /// Fails with `http-status` from 400 up. 408, 429 and 5xx are retryable, after `Retry-After` if there is one.
-    pub fn error_for_status(self) -> Result<Self> {
-        let Self { status, url, body, .. } = &self;
-        if *status < 400 {
-            return Ok(self);
-        }
-        let excerpt = String::from_utf8_lossy(body.get(..EXCERPT).unwrap_or(body));
-        let error = Error::new("http-status", format!("{url} answered with status {status}"))
-            .details(json!({"status": status, "url": url, "body": excerpt}));
-        Err(match (status, self.retry_after()) {
-            (408 | 429 | 500.., Some(delay)) => error.retry_after(delay),
-            (408 | 429 | 500.., None) => error.retryable(),
-            _ => error,
-        })
-    }
-
-    /// The body as UTF-8 text. Fails with `invalid-response`.
-    pub fn text(self) -> Result<String> {
-        String::from_utf8(self.body).map_err(|error| unreadable(&self.url, &error))
-    }
-
-    /// The body as JSON. Fails with `invalid-response`.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body).map_err(|error| unreadable(&self.url, &error))
-    }
-
-    fn retry_after(&self) -> Option<Duration> {
-        let value = self.header("retry-after")?.trim();
-        let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
-        value
-            .parse()
-            .map(Duration::from_secs)
-            .ok()
-            .or_else(|| httpdate::parse_http_date(value).map(until).ok())
+    fn has_header(&self, name: &str) -> bool {
+        self.headers.iter().any(|(other, value)| other == name && !value.is_empty())
     }
 }
 
-fn unreadable(url: &str, cause: &dyn std::fmt::Display) -> Error {
-    Error::new(
-        "invalid-response",
-        format!("the answer from {url} is not what was expected: {cause}"),
-    )
+fn without_result(see_other: Response, cause: &str) -> Response {
+    log(
+        Level::Warn,
+        format!("the request succeeded with status 303, but its result was not fetched: {cause}"),
+    );
+    see_other
 }

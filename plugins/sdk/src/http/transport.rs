@@ -7,8 +7,9 @@ use wasip2::http::types::{
 };
 use wasip2::io::streams::StreamError;
 
+use super::Request;
+use super::response::{NOT_REPEATED, Response};
 use super::url::Url;
-use super::{Request, Response};
 use crate::{Error, Result, json};
 
 /// The most that `blocking-write-and-flush` takes.
@@ -16,14 +17,15 @@ const WRITE_CHUNK: usize = 4096;
 const READ_CHUNK: u64 = 256 * 1024;
 
 pub fn exchange(request: &Request, url: &Url) -> Result<Response> {
+    let failure = |code| failure(code, url, request);
     let outgoing = prepare(request, url)?;
     let body = outgoing.body().map_err(|()| invalid("its body"))?;
-    let pending = outgoing_handler::handle(outgoing, None).map_err(|code| failure(code, url))?;
+    let pending = outgoing_handler::handle(outgoing, None).map_err(failure)?;
     // A server may answer before it has read the body, so the response tells what a failed write means.
     let _ = write_body(body, &request.body);
     pending.subscribe().block();
     let answer = pending.get().and_then(Result::ok).unwrap_or(Err(ErrorCode::ConnectionTerminated));
-    answer.and_then(|incoming| read(&incoming, url)).map_err(|code| failure(code, url))
+    answer.and_then(|incoming| read(&incoming, url, request.repeatable)).map_err(failure)
 }
 
 fn prepare(request: &Request, url: &Url) -> Result<OutgoingRequest> {
@@ -66,7 +68,7 @@ fn write_body(body: OutgoingBody, bytes: &[u8]) -> Option<()> {
     OutgoingBody::finish(body, None).ok()
 }
 
-fn read(incoming: &IncomingResponse, url: &Url) -> Result<Response, ErrorCode> {
+fn read(incoming: &IncomingResponse, url: &Url, repeatable: bool) -> Result<Response, ErrorCode> {
     let entries = incoming.headers().entries().into_iter();
     let headers = entries
         .map(|(name, value)| (name.to_ascii_lowercase(), String::from_utf8_lossy(&value).into()));
@@ -75,6 +77,7 @@ fn read(incoming: &IncomingResponse, url: &Url) -> Result<Response, ErrorCode> {
         status: incoming.status(),
         headers: headers.collect(),
         body: Vec::new(),
+        repeatable,
     };
     let body = incoming.consume().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
     let stream = body.stream().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
@@ -93,10 +96,17 @@ fn invalid(part: &str) -> Error {
     Error::new("invalid-request", format!("the request cannot be sent with {part}"))
 }
 
-fn failure(code: ErrorCode, url: &Url) -> Error {
+fn failure(code: ErrorCode, url: &Url, request: &Request) -> Error {
     use ErrorCode as E;
     let permanent = |code, cause: &str| Error::new(code, format!("{url}: {cause}"));
-    let temporary = |cause| permanent("connection-failed", cause).retryable();
+    let maybe_sent = |cause: &str| match request.repeatable {
+        true => permanent("connection-failed", cause).retryable(),
+        false => permanent("connection-failed", &format!("{cause}. {NOT_REPEATED}")),
+    };
+    let not_sent = |cause: &str| match request.may_have_arrived {
+        true => maybe_sent(cause),
+        false => permanent("connection-failed", cause).retryable(),
+    };
     let error = match &code {
         E::HttpRequestDenied | E::DestinationIpProhibited => {
             permanent("permission-denied", "the request is not allowed")
@@ -115,18 +125,20 @@ fn failure(code: ErrorCode, url: &Url) -> Error {
             permanent("invalid-response", "the response is too large")
         }
         E::DnsError(_) | E::DnsTimeout | E::DestinationNotFound => {
-            temporary("the host's name was not found")
+            not_sent("the host's name was not found")
         }
-        E::ConnectionRefused => temporary("the connection was refused"),
-        E::ConnectionTimeout
-        | E::ConnectionReadTimeout
-        | E::ConnectionWriteTimeout
-        | E::HttpResponseTimeout => temporary("the server did not answer in time"),
+        E::ConnectionRefused => not_sent("the connection was refused"),
+        E::ConnectionTimeout | E::DestinationUnavailable | E::DestinationIpUnroutable => {
+            not_sent("the server cannot be reached")
+        }
+        E::ConnectionReadTimeout | E::ConnectionWriteTimeout | E::HttpResponseTimeout => {
+            maybe_sent("the server did not answer in time")
+        }
         E::ConnectionTerminated | E::HttpResponseIncomplete | E::HttpProtocolError => {
-            temporary("the response broke off, or is not HTTP")
+            maybe_sent("the response broke off, or is not HTTP")
         }
-        E::InternalError(Some(cause)) => temporary(cause),
-        other => temporary(&format!("{other:?}")),
+        E::InternalError(Some(cause)) => maybe_sent(cause),
+        other => maybe_sent(&format!("{other:?}")),
     };
     error.details(json!({"url": url.to_string()}))
 }

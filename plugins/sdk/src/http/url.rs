@@ -56,7 +56,26 @@ impl Url {
     }
 
     pub fn same_origin(&self, other: &Self) -> bool {
-        self.scheme == other.scheme && self.authority == other.authority
+        self.scheme == other.scheme && self.host_and_port() == other.host_and_port()
+    }
+
+    fn host_and_port(&self) -> (&str, Option<u16>) {
+        let default = if self.scheme == "https" { 443 } else { 80 };
+        match self.authority.rsplit_once(':') {
+            Some((host, "")) => (host, Some(default)),
+            // The colons of an IPv6 address stand inside brackets.
+            Some((host, port)) if !port.ends_with(']') => (host, port.parse().ok()),
+            _ => (&self.authority, Some(default)),
+        }
+    }
+
+    pub fn add_to_query(&mut self, name: &str, value: &str) {
+        if !self.target.contains('?') {
+            self.target.push('?');
+        } else if !self.target.ends_with(['?', '&']) {
+            self.target.push('&');
+        }
+        self.target += &format!("{}={}", encode(name), encode(value));
     }
 }
 
@@ -64,6 +83,11 @@ impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}://{}{}", self.scheme, self.authority, self.target)
     }
+}
+
+/// The address that `link` means on the page at `base`, without its fragment. Fails with `invalid-url`.
+pub fn resolve(base: &str, link: &str) -> Result<String> {
+    Ok(Url::parse(base)?.join(link)?.to_string())
 }
 
 /// Percent-encodes `text`, so that it stays one segment of a path or one value of a query.

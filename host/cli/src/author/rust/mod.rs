@@ -43,6 +43,7 @@ impl Kit for Rust {
             "src/glue.rs",
             "src/host.rs",
             "src/http/mod.rs",
+            "src/http/response.rs",
             "src/http/transport.rs",
             "src/http/url.rs",
             "src/lib.rs",
