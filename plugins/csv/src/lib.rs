@@ -1,4 +1,4 @@
-mod header;
+mod layout;
 mod read;
 mod records;
 mod write;
@@ -38,7 +38,7 @@ mod csv {
         columns: Vec<String>,
     }
 
-    /// Reads a table with a header. Finds the delimiter, and skips empty rows and a title.
+    /// Reads a table with a header. Finds the delimiter, and skips empty rows, a title and a footer.
     #[action(pure, idempotent)]
     fn parse(
         /// The CSV text.

@@ -1,10 +1,12 @@
 //! From text to a table whose rows all fit its header.
 
-use planhost_sdk::{Error, Json, Result};
+use planhost_sdk::{Error, Json, Level, Result, log};
+use shared::fence::unfenced;
+use shared::header::{self, Record, fault};
 use shared::table::Table;
 
-use crate::header;
-use crate::records::{Record, Records, fault};
+use crate::layout;
+use crate::records::Records;
 
 pub fn table(
     text: &str,
@@ -12,29 +14,33 @@ pub fn table(
     header_line: Option<usize>,
     pad_rows: bool,
 ) -> Result<Table> {
-    let all = records(text, delimiter)?;
-    let first = header_line.map_or_else(|| header::line(all.clone()), Ok)?;
-    let mut records =
-        all.filter(|record| record.as_ref().map_or(true, |it| it.line >= first && it.filled() > 0));
+    let (records, stated) = records(text)?;
+    let mut records = layout::at_header(records, delimiter.or(stated), header_line)?;
     let Some(header) = records.next().transpose()? else {
         let empty = || Error::new("not-a-table", "the text is empty: it has not even a header");
         return Err(header_line
             .map_or_else(empty, |line| fault("not-a-table", line, "is past the last row")));
     };
-    let records = records.collect::<Result<Vec<_>>>()?;
+    let mut records = records.collect::<Result<Vec<_>>>()?;
+    drop_repeated_headers(&mut records, &header);
+    if !pad_rows {
+        drop_footer(&mut records, &header);
+    }
 
     // Spreadsheets write the empty columns to the right of a table too.
-    let used = |record: &Record| {
-        record.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    };
-    let width =
-        records.iter().chain([&header]).map(used).max().unwrap_or(0).min(header.cells.len());
-    // A delimiter after every row is a habit; after just one, it is a sign that its cells have shifted.
+    let width = records
+        .iter()
+        .chain([&header])
+        .map(Record::used)
+        .max()
+        .unwrap_or(0)
+        .min(header.cells.len());
+    // Some programs end every row with a delimiter. If only some rows have one more, their cells have shifted.
     let longest =
         records.iter().map(|record| record.cells.len()).min().unwrap_or(0).max(header.cells.len());
     for record in &records {
         let count = record.cells.len();
-        let advice = if used(record) > width || count > longest {
+        let advice = if record.used() > width || count > longest {
             "quote any cell that holds the delimiter, or give `delimiter` or `header_line`"
         } else if count < width && !pad_rows {
             "complete or remove the row, or set `pad_rows`"
@@ -57,28 +63,42 @@ pub fn table(
     })
 }
 
-fn records(text: &str, delimiter: Option<char>) -> Result<Records<'_>> {
+/// Files that were joined have their header more than once.
+fn drop_repeated_headers(records: &mut Vec<Record>, header: &Record) {
+    let is_header = |record: &Record| header.filled() > 1 && record.cells == header.cells;
+    if let Some(first) = records.iter().find(|record| is_header(record)) {
+        log(
+            Level::Warn,
+            format!("the header is repeated on line {}; repeats are left out", first.line),
+        );
+        records.retain(|record| !is_header(record));
+    }
+}
+
+fn drop_footer(records: &mut Vec<Record>, header: &Record) {
+    let start = layout::without_footer(records, header).len();
+    if let Some(Record { line, .. }) = records.get(start) {
+        log(
+            Level::Warn,
+            format!("the table ends above line {line}; the rest is skipped as a footer"),
+        );
+        records.truncate(start);
+    }
+}
+
+/// The records, and the delimiter that the text states.
+fn records(text: &str) -> Result<(Records<'_>, Option<char>)> {
     // DOS programs end a file with Ctrl-Z.
-    let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\u{1A}');
-    let (text, line) = in_code_fence(text).map_or((text, 1), |inside| (inside, 2));
+    let text = unfenced(text.trim_end_matches('\u{1A}'));
     if let Some(kind) = other_format(text) {
         return Err(Error::new("not-a-table", format!("the text is {kind}, not CSV")));
     }
+    // A code fence leaves an empty first line.
+    let (text, line) = text.strip_prefix('\n').map_or((text, 1), |rest| (rest, 2));
     Ok(match stated_delimiter(text) {
-        Some((stated, rest)) => {
-            Records { rest, line: line + 1, delimiter: delimiter.unwrap_or(stated) }
-        }
-        None => Records {
-            rest: text,
-            line,
-            delimiter: delimiter.unwrap_or_else(|| header::delimiter(text)),
-        },
+        Some((delimiter, rest)) => (Records { rest, line: line + 1, delimiter }, Some(delimiter)),
+        None => (Records { rest: text, line, delimiter: ',' }, None),
     })
-}
-
-/// Language models put a table between fences.
-fn in_code_fence(text: &str) -> Option<&str> {
-    Some(text.strip_prefix("```")?.trim_end().strip_suffix("```")?.split_once('\n')?.1)
 }
 
 /// Excel's first line `sep=;`, and the text after it.
@@ -90,7 +110,7 @@ fn stated_delimiter(text: &str) -> Option<(char, &str)> {
     (stated.is_ascii() && stated != '"').then_some((stated, rest))
 }
 
-/// What a download gives in place of a table often enough.
+/// Formats that a download often gives in place of a table.
 fn other_format(text: &str) -> Option<&'static str> {
     let start: String = text.chars().filter(|c| !c.is_whitespace()).take(16).collect();
     let starts = |prefixes: &[&str]| {

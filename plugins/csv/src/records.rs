@@ -2,27 +2,10 @@
 //!
 //! The csv crate accepts any input: one quote that is never closed would swallow the rest of a file in silence.
 
-use planhost_sdk::{Error, Result, json};
+use planhost_sdk::Result;
+use shared::header::{Record, fault};
 
-pub struct Record {
-    /// Where it starts, from 1.
-    pub line: usize,
-    pub cells: Vec<String>,
-}
-
-impl Record {
-    /// How many cells hold something.
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-}
-
-/// A fault of the table, at a line that the details carry too.
-pub fn fault(code: &str, line: usize, message: &str) -> Error {
-    Error::new(code, format!("line {line} {message}")).details(json!({ "line": line }))
-}
-
-/// Ends after its first error.
+/// Gives the records that are not empty, and ends after its first error.
 #[derive(Clone)]
 pub struct Records<'a> {
     pub rest: &'a str,
@@ -34,20 +17,55 @@ impl Iterator for Records<'_> {
     type Item = Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        (!self.rest.is_empty()).then(|| self.record().inspect_err(|_| self.rest = ""))
+        let mut after_gap = false;
+        while !self.rest.is_empty() {
+            let line = self.line;
+            match self.cells() {
+                Ok(cells) if cells.iter().all(String::is_empty) => after_gap = true,
+                Ok(cells) => return Some(Ok(Record { line, after_gap, cells })),
+                Err(error) => {
+                    self.rest = "";
+                    return Some(Err(error));
+                }
+            }
+        }
+        None
     }
 }
 
 impl Records<'_> {
-    fn record(&mut self) -> Result<Record> {
-        let mut record = Record { line: self.line, cells: Vec::new() };
+    /// As `next`, but a line with faulty quotes is one cell: a title need not be CSV.
+    pub fn next_or_raw_line(&mut self) -> Option<Record> {
+        let start = self.clone();
+        if let Ok(record) = self.next()? {
+            return Some(record);
+        }
+        *self = start;
+        Some(Record { line: self.line, after_gap: false, cells: vec![self.raw_line()] })
+    }
+
+    pub fn skip_to_line(&mut self, line: usize) {
+        while self.line < line && !self.rest.is_empty() {
+            self.raw_line();
+        }
+    }
+
+    fn raw_line(&mut self) -> String {
+        let line;
+        (line, self.rest) =
+            self.rest.split_at(self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()));
+        self.line_break();
+        line.into()
+    }
+
+    fn cells(&mut self) -> Result<Vec<String>> {
+        let mut cells = Vec::new();
         loop {
-            let cell = if self.skip_spaces_and("\"") { self.quoted()? } else { self.plain() };
-            record.cells.push(cell);
+            cells.push(if self.skip_spaces_and("\"") { self.quoted()? } else { self.plain() });
             if let Some(rest) = self.rest.strip_prefix(self.delimiter) {
                 self.rest = rest;
             } else if self.line_break() || self.rest.is_empty() {
-                return Ok(record);
+                return Ok(cells);
             } else {
                 let advice = "has text after a closing quote: inside quotes, write a quote twice";
                 return Err(fault("invalid-quote", self.line, advice));

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use crate::header::looks_like_a_number;
-
 pub fn text<'a>(lines: impl Iterator<Item = Vec<Cow<'a, str>>>, delimiter: char) -> String {
     let mut text = String::new();
     for line in lines {
@@ -29,4 +27,10 @@ fn is_formula(cell: &str) -> bool {
     let starts_one = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     let is_number = || cell.splitn(2, ['e', 'E']).all(looks_like_a_number);
     cell.starts_with(['\t', '\r']) || (starts_one && !is_number())
+}
+
+fn looks_like_a_number(cell: &str) -> bool {
+    let unsigned = cell.strip_prefix(['-', '+']).unwrap_or(cell);
+    unsigned.ends_with(|c: char| c.is_ascii_digit())
+        && unsigned.chars().all(|c| matches!(c, '0'..='9' | '.' | ','))
 }

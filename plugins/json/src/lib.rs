@@ -12,9 +12,16 @@ mod plugin {
         /// One JSON document.
         text: &str,
     ) -> Result<Json> {
-        serde_json::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|error| {
-            let position = json!({"line": error.line(), "column": error.column()});
-            Error::new("invalid-json", format!("the text is not JSON: {error}")).details(position)
+        let text = shared::fence::unfenced(text);
+        serde_json::from_str(text).map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            let rest = text
+                .lines()
+                .nth(line.saturating_sub(1))
+                .and_then(|it| it.get(column.saturating_sub(1)..));
+            let place = rest.map(|rest| format!(", at `{rest:.20}`")).unwrap_or_default();
+            Error::new("invalid-json", format!("the text is not JSON: {error}{place}"))
+                .details(json!({"line": line, "column": column}))
         })
     }
 
@@ -33,14 +40,16 @@ mod plugin {
 
     /// Picks from, filters, sorts or reshapes a value with a jq filter.
     #[action(pure, idempotent)]
-    #[output(value = "The filter's result: a list if there are several, `null` if there is none.")]
+    #[output(
+        value = "The list of results if the filter iterates, as `.[]` does. Otherwise its one result, or `null`."
+    )]
     fn query(
         /// The filter's input.
         value: Json,
-        /// A jq filter, such as `map(select(.ok)) | length`. In `[…]` it always gives a list.
+        /// A jq filter, such as `map(select(.ok)) | length`. `first(…)` makes one value of several.
+        #[syntax("jq")]
         filter: &str,
     ) -> Result<Json> {
-        let mut results = crate::jq::run(filter, value)?;
-        Ok(if results.len() > 1 { results.into() } else { results.pop().unwrap_or_default() })
+        crate::jq::query(filter, value)
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Decimal libraries stop near 1e±28; this covers every JSON number, to more digits than a float holds.
 
+use std::cmp::Ordering;
+
 use planhost_sdk::{Error, Number, Result, serde_json};
 
 /// Digits below this can be multiplied by ten and added without overflow.
@@ -108,8 +110,22 @@ impl Decimal {
     }
 }
 
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.plus(other.negated()).digits.cmp(&0)
+    }
+}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Eq for Decimal {}
+
 impl PartialEq for Decimal {
     fn eq(&self, other: &Self) -> bool {
-        self.plus(other.negated()).digits == 0
+        self.cmp(other).is_eq()
     }
 }

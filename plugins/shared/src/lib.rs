@@ -2,4 +2,7 @@
 
 pub mod decimal;
 pub mod encoding;
+pub mod fence;
+pub mod header;
+pub mod pattern;
 pub mod table;

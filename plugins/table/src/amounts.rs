@@ -1,8 +1,9 @@
 //! Numbers as people write them. A column is read one way throughout, and never by a guess.
 
-use planhost_sdk::{Error, Json, Result, json};
+use planhost_sdk::{Json, Result};
 use shared::decimal::Decimal;
-use shared::table::text;
+
+use crate::column::Column;
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
 /// What groups thousands with either decimal mark.
@@ -18,19 +19,15 @@ pub enum Mark {
 }
 
 /// Each cell's number; an empty cell's is zero.
-pub fn read<'a>(
-    cells: impl Iterator<Item = &'a Json>,
-    column: &str,
-    mark: Option<Mark>,
-) -> Result<Vec<Decimal>> {
-    let column = Column { name: column, cells: cells.collect() };
-    column.require_one_currency()?;
+pub fn read(column: &Column, mark: Option<Mark>) -> Result<Vec<Decimal>> {
+    require_one_currency(column)?;
     let not_a_number =
         |row, how| column.fault("not-a-number", row, &format!("is not a number{how}"));
     if let Some(mark) = mark {
-        return column.read(mark).map_err(|row| not_a_number(row, " with this `decimal_mark`"));
+        return read_with(column, mark)
+            .map_err(|row| not_a_number(row, " with this `decimal_mark`"));
     }
-    match (column.read(Mark::Point), column.read(Mark::Comma)) {
+    match (read_with(column, Mark::Point), read_with(column, Mark::Comma)) {
         (Ok(amounts), Err(_)) | (Err(_), Ok(amounts)) => Ok(amounts),
         (Ok(by_point), Ok(by_comma)) => {
             match by_point.iter().zip(&by_comma).position(|(a, b)| a != b) {
@@ -42,54 +39,42 @@ pub fn read<'a>(
             }
         }
         (Err(by_point), Err(by_comma)) => {
-            let unreadable = |cell: &&Json| {
-                amount(cell, Mark::Point).or_else(|| amount(cell, Mark::Comma)).is_none()
-            };
-            let mixed = || {
-                let clash =
-                    format!("has another decimal mark than row {}", by_point.min(by_comma) + 1);
-                column.fault("ambiguous-number", by_point.max(by_comma), &clash)
-            };
-            Err(column
-                .cells
-                .iter()
-                .position(unreadable)
-                .map_or_else(mixed, |row| not_a_number(row, "")))
+            match column.cells.iter().position(|cell| !is_amount(cell)) {
+                Some(row) => Err(not_a_number(row, "")),
+                None => {
+                    let clash =
+                        format!("has another decimal mark than row {}", by_point.min(by_comma) + 1);
+                    Err(column.fault("ambiguous-number", by_point.max(by_comma), &clash))
+                }
+            }
         }
     }
 }
 
-struct Column<'a> {
-    name: &'a str,
-    cells: Vec<&'a Json>,
+/// Whether a cell reads as a number with either decimal mark.
+pub fn is_amount(cell: &Json) -> bool {
+    amount(cell, Mark::Point).or_else(|| amount(cell, Mark::Comma)).is_some()
 }
 
-impl Column<'_> {
-    /// The error is the first row that does not read with `mark`.
-    fn read(&self, mark: Mark) -> Result<Vec<Decimal>, usize> {
-        self.cells.iter().enumerate().map(|(row, cell)| amount(cell, mark).ok_or(row)).collect()
-    }
+/// The error is the first row that does not read with `mark`.
+fn read_with(column: &Column, mark: Mark) -> Result<Vec<Decimal>, usize> {
+    column.cells.iter().enumerate().map(|(row, cell)| amount(cell, mark).ok_or(row)).collect()
+}
 
-    fn require_one_currency(&self) -> Result<()> {
-        let sign = |cell: &Json| cell.as_str()?.chars().find(|c| CURRENCIES.contains(c));
-        let mut signs =
-            self.cells.iter().enumerate().filter_map(|(row, cell)| Some((row, sign(cell)?)));
-        let Some((_, first)) = signs.next() else { return Ok(()) };
-        let mixed = |(row, _)| {
-            Err(self.fault(
-                "mixed-currencies",
-                row,
-                &format!("cannot be added to amounts in {first}"),
-            ))
-        };
-        signs.find(|&(_, sign)| sign != first).map_or(Ok(()), mixed)
+fn require_one_currency(column: &Column) -> Result<()> {
+    let sign = |cell: &Json| cell.as_str()?.chars().find(|c| CURRENCIES.contains(c));
+    let mut signs =
+        column.cells.iter().enumerate().filter_map(|(row, cell)| Some((row, sign(cell)?)));
+    if let Some((_, first)) = signs.next()
+        && let Some((row, _)) = signs.find(|&(_, sign)| sign != first)
+    {
+        return Err(column.fault(
+            "mixed-currencies",
+            row,
+            &format!("does not go with amounts in {first}"),
+        ));
     }
-
-    fn fault(&self, code: &str, index: usize, cause: &str) -> Error {
-        let (row, column, value) = (index + 1, self.name, self.cells[index]);
-        Error::new(code, format!("`{}` in row {row} of column `{column}` {cause}", text(value)))
-            .details(json!({"row": row, "column": column, "value": value}))
-    }
+    Ok(())
 }
 
 fn amount(cell: &Json, mark: Mark) -> Option<Decimal> {

@@ -1,6 +1,5 @@
-//! Counts and totals by group.
+//! Counts and summarises rows by group.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use planhost_sdk::{Json, Level, Result, log};
@@ -8,101 +7,163 @@ use shared::decimal::Decimal;
 use shared::table::{Table, cell, free_name, text};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::amounts::{self, Mark};
+use crate::amounts;
+use crate::column::{Column, is_empty};
+use crate::keys::{self, Key, Keys};
+use crate::order::{self, Comparable, Notation};
 
 /// How the label of a row of totals starts, in lower case.
 const TOTAL_LABELS: [&str; 6] = ["total", "grand total", "summe", "gesamt", "итого", "合計"];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Summary {
+    Sum,
+    Min,
+    Max,
+    Mean,
+}
+
+/// `summaries` has what to compute, and of which column.
 pub fn group(
-    table: &Table,
-    by: Vec<String>,
-    sum: Vec<String>,
-    mark: Option<Mark>,
+    mut table: Table,
+    by: &[String],
+    summaries: &[(Summary, String)],
+    keys: Option<Keys>,
+    notation: Notation,
 ) -> Result<Table> {
-    let keys = by.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-    let read = |name: &String| {
-        let column = table.column(name)?;
-        amounts::read(table.rows.iter().map(|row| cell(row, column)), name, mark)
-    };
-    let amounts = sum.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let data = without_totals(&table.rows, &amounts);
-    let groups = members(data, &keys);
+    let key_columns = by.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
+    if ends_with_totals(&table, summaries, notation)? {
+        let row = table.rows.len();
+        log(Level::Warn, format!("row {row} is the total of the rows above it, and is left out"));
+        table.rows.pop();
+    }
+    let groups = groups(&keys::of_rows(&table, &key_columns, keys), keys)?;
 
     let start = |members: &Vec<usize>| {
-        let key = keys.iter().map(|&column| cell(&data[members[0]], column).clone());
+        let key = key_columns.iter().map(|&column| cell(&table.rows[members[0]], column).clone());
         key.chain([members.len().into()]).collect()
     };
     let mut rows: Vec<Vec<Json>> = groups.iter().map(start).collect();
-    warn_of_near_twins(rows.iter().map(|row| &row[..keys.len()]));
-    for amounts in &amounts {
-        let exact = amounts.iter().all(|amount| amount.is_integer());
-        for (row, members) in rows.iter_mut().zip(&groups) {
-            row.push(total(members.iter().map(|&member| amounts[member])).to_number(exact)?.into());
+    let mut names = Vec::new();
+    for (summary, name) in summaries {
+        let column = Column::of(&table, name)?;
+        for (row, value) in rows.iter_mut().zip(summarise(*summary, &column, &groups, notation)?) {
+            row.push(value);
         }
+        names.push(match summary {
+            Summary::Sum => name.clone(),
+            Summary::Min => format!("min_{name}"),
+            Summary::Max => format!("max_{name}"),
+            Summary::Mean => format!("mean_{name}"),
+        });
     }
 
-    let count = free_name("count", |name| by.iter().chain(&sum).any(|other| other == name));
+    let count = free_name("count", |name| by.iter().chain(&names).any(|other| other == name));
     let mut columns = Vec::new();
-    for name in by.iter().chain([&count]).chain(&sum) {
+    for name in by.iter().chain([&count]).chain(&names) {
         columns.push(free_name(name, |name| columns.iter().any(|other| other == name)));
     }
     Ok(Table { columns, rows })
+}
+
+/// One value for each group. Empty cells do not count.
+fn summarise(
+    summary: Summary,
+    column: &Column,
+    groups: &[Vec<usize>],
+    notation: Notation,
+) -> Result<Vec<Json>> {
+    let mut values = Vec::new();
+    if let Summary::Min | Summary::Max = summary {
+        let cells = order::read(column, notation)?;
+        for members in groups {
+            let filled = members.iter().filter_map(|&row| Some((cells[row].as_ref()?, row)));
+            values.push(match if summary == Summary::Min { filled.min() } else { filled.max() } {
+                Some((Comparable::Number(number), _)) => number.to_number(false)?.into(),
+                Some((_, row)) => column.cells[row].clone(),
+                None => Json::Null,
+            });
+        }
+        return Ok(values);
+    }
+    let amounts = amounts::read(column, notation.decimal_mark)?;
+    let exact = amounts.iter().all(|amount| amount.is_integer());
+    for members in groups {
+        let sum = total(members.iter().map(|&row| amounts[row]));
+        values.push(if summary == Summary::Sum {
+            sum.to_number(exact)?.into()
+        } else {
+            let filled = members.iter().filter(|&&row| !is_empty(column.cells[row])).count();
+            let mean = sum.divided_by(Decimal::of(&filled.into()));
+            mean.map(|mean| mean.to_number(false)).transpose()?.into()
+        });
+    }
+    Ok(values)
 }
 
 fn total(amounts: impl Iterator<Item = Decimal>) -> Decimal {
     amounts.fold(Decimal::default(), Decimal::plus)
 }
 
-/// Leaves out a last row that is labelled as a total and adds up to one: it would double the sums.
-fn without_totals<'a>(rows: &'a [Vec<Json>], amounts: &[Vec<Decimal>]) -> &'a [Vec<Json>] {
-    let Some((last, above @ [_, _, ..])) = rows.split_last() else { return rows };
+/// Whether the last row is labelled as a total and adds up to one. Counted in, it would double the sums.
+fn ends_with_totals(
+    table: &Table,
+    summaries: &[(Summary, String)],
+    notation: Notation,
+) -> Result<bool> {
+    let [_, _, .., last] = table.rows.as_slice() else { return Ok(false) };
     let is_label =
         |cell: &Json| TOTAL_LABELS.iter().any(|label| text(cell).to_lowercase().starts_with(label));
-    let adds_up = |column: &Vec<Decimal>| {
-        let stated = column[above.len()];
-        stated != Decimal::default() && stated == total(column[..above.len()].iter().copied())
-    };
-    if !(last.iter().any(is_label) && amounts.iter().any(adds_up)) {
-        return rows;
+    if !last.iter().any(is_label) {
+        return Ok(false);
     }
-    log(
-        Level::Warn,
-        format!("row {} is the total of the rows above it, and is left out", rows.len()),
-    );
-    above
-}
-
-/// The indices of each group's rows. Cells that show the same text are the same key.
-fn members(rows: &[Vec<Json>], keys: &[usize]) -> Vec<Vec<usize>> {
-    let shown = |cell| match text(cell) {
-        text if text.is_ascii() => text,
-        // An accent may be part of its letter or follow it.
-        text => Cow::Owned(text.nfd().collect()),
-    };
-    let mut groups = BTreeMap::<Vec<_>, Vec<usize>>::new();
-    for (index, row) in rows.iter().enumerate() {
-        groups
-            .entry(keys.iter().map(|&column| shown(cell(row, column))).collect())
-            .or_default()
-            .push(index);
-    }
-    let by_first_row: BTreeMap<_, _> =
-        groups.into_values().map(|members| (members[0], members)).collect();
-    by_first_row.into_values().collect()
-}
-
-/// `North` and `NORTH.` are two groups, but more often a slip than not. One warning is enough to make someone look.
-fn warn_of_near_twins<'a>(keys: impl Iterator<Item = &'a [Json]>) {
-    let loose =
-        |key: &str| key.nfkd().collect::<String>().trim().trim_end_matches('.').to_lowercase();
-    let mut seen = BTreeMap::new();
-    for key in keys {
-        let key = key.iter().map(text).collect::<Vec<_>>().join(", ");
-        if let Some(twin) = seen.insert(loose(&key), key.clone()).filter(|twin| *twin != key) {
-            return log(
-                Level::Warn,
-                format!("`{twin}` and `{key}` look alike, but are separate groups"),
-            );
+    for (_, name) in summaries {
+        // A column that holds no numbers tells nothing here, and fails later if it must hold them.
+        if let Ok(amounts) = amounts::read(&Column::of(table, name)?, notation.decimal_mark)
+            && let Some((&stated, above)) = amounts.split_last()
+            && stated != Decimal::default()
+            && stated == total(above.iter().copied())
+        {
+            return Ok(true);
         }
     }
+    Ok(false)
+}
+
+/// The indices of each group's rows, with the groups in the order of their first rows.
+fn groups(row_keys: &[Key], keys: Option<Keys>) -> Result<Vec<Vec<usize>>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    let mut indices = BTreeMap::new();
+    for (row, key) in row_keys.iter().enumerate() {
+        let index = *indices.entry(key).or_insert(groups.len());
+        match groups.get_mut(index) {
+            Some(members) => members.push(row),
+            None => groups.push(vec![row]),
+        }
+    }
+    if keys.is_none() {
+        let distinct = || groups.iter().map(|members| &row_keys[members[0]]);
+        if let Some((one, other)) = first_alike(distinct(), keys::loose) {
+            return Err(keys::ambiguous(one, other));
+        }
+        // `Acme Inc` and `Acme Inc.` are more likely a slip than two firms, but that is not for this code to say.
+        let plain =
+            |part: &str| keys::loose(&part.nfkd().collect::<String>()).trim_end_matches('.').into();
+        if let Some((one, other)) = first_alike(distinct(), plain) {
+            let (one, other) = (one.join(", "), other.join(", "));
+            log(Level::Warn, format!("`{one}` and `{other}` look alike, but are separate groups"));
+        }
+    }
+    Ok(groups)
+}
+
+/// The first two keys that `simplify` makes equal.
+fn first_alike<'a>(
+    mut distinct: impl Iterator<Item = &'a Key>,
+    simplify: fn(&str) -> String,
+) -> Option<(&'a Key, &'a Key)> {
+    let mut seen = BTreeMap::<Key, _>::new();
+    distinct.find_map(|key| {
+        Some((seen.insert(key.iter().map(|part| simplify(part)).collect(), key)?, key))
+    })
 }

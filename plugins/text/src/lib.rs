@@ -76,8 +76,10 @@ mod text {
         /// The text to edit.
         text: &str,
         /// A regular expression, without look-around or backreferences.
+        #[syntax("regex", unless = "literal")]
         pattern: &str,
         /// The replacement. `$1` or `${name}` is a group of the pattern, and `$$` a dollar sign.
+        #[syntax("replacement")]
         with: &str,
         /// Whether `pattern` and `with` are plain text.
         #[default(false)]
@@ -104,6 +106,7 @@ mod text {
         /// The text to search.
         text: &str,
         /// A regular expression, without look-around or backreferences.
+        #[syntax("regex", unless = "literal")]
         pattern: &str,
         /// Whether `pattern` is plain text.
         #[default(false)]

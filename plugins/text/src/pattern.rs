@@ -5,12 +5,7 @@ use regex::Regex;
 
 pub fn compile(pattern: &str, literal: bool) -> Result<Regex> {
     let compiled = if literal { Regex::new(&regex::escape(pattern)) } else { Regex::new(pattern) };
-    compiled.map_err(|error| {
-        // The lines before the last draw the pattern and a caret.
-        let report = error.to_string();
-        let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::new("invalid-pattern", format!("`{pattern}` is not a regular expression: {cause}"))
-    })
+    compiled.map_err(|error| Error::new("invalid-pattern", shared::pattern::fault(pattern, &error)))
 }
 
 /// Rewrites `with` so that a `$` which names no group stays text. The regex crate would drop `$5` and `$1st`.

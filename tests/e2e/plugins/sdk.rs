@@ -39,3 +39,11 @@ fn structured_data_passes_from_one_example_to_the_other() {
     let report = desk.planhost(&[&run[..], &plugins].concat()).exits(0).json();
     assert_eq!(report["outputs"], json!({"title": "Second", "task_list": actions}));
 }
+
+#[test]
+fn an_input_declares_its_syntax() {
+    let catalog = Desk::new().planhost(&["list", "text.find", "--json"]).exits(0).json();
+    let pattern = &catalog["tools"][0]["inputSchema"]["properties"]["pattern"];
+    assert_eq!(pattern["x-planhost-syntax"], "regex");
+    assert_eq!(pattern["x-planhost-syntax-unless"], "literal");
+}
