@@ -23,4 +23,7 @@ macro_rules! suites {
     )*};
 }
 
-suites!(core, csv, fs, http, json, math, table, text, plan_tool, task_tool, ticket);
+suites!(
+    core, csv, fs, html, http, json, math, table, text, xlsx, xml, yaml, plan_tool, task_tool,
+    ticket
+);

@@ -3,5 +3,6 @@
 mod cases;
 mod files;
 mod http;
+mod nesting;
 mod sdk;
 mod server;
