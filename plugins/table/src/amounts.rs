@@ -3,7 +3,7 @@
 use planhost_sdk::{Json, Result};
 use shared::decimal::Decimal;
 
-use crate::column::Column;
+use crate::column::{Column, narrow};
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
 /// What groups thousands with either decimal mark.
@@ -62,7 +62,7 @@ fn read_with(column: &Column, mark: Mark) -> Result<Vec<Decimal>, usize> {
 }
 
 fn require_one_currency(column: &Column) -> Result<()> {
-    let sign = |cell: &Json| cell.as_str()?.chars().find(|c| CURRENCIES.contains(c));
+    let sign = |cell: &Json| cell.as_str()?.chars().map(narrow).find(|c| CURRENCIES.contains(c));
     let mut signs =
         column.cells.iter().enumerate().filter_map(|(row, cell)| Some((row, sign(cell)?)));
     if let Some((_, first)) = signs.next()
@@ -82,7 +82,8 @@ fn amount(cell: &Json, mark: Mark) -> Option<Decimal> {
         Json::Null => Some(Decimal::default()),
         Json::Number(number) => Some(Decimal::of(number)),
         Json::String(text) if text.trim().is_empty() => Some(Decimal::default()),
-        Json::String(text) => signed(text, mark),
+        Json::String(text) if text.is_ascii() => signed(text, mark),
+        Json::String(text) => signed(&text.chars().map(narrow).collect::<String>(), mark),
         _ => None,
     }
 }

@@ -25,3 +25,11 @@ impl<'a> Column<'a> {
 pub fn is_empty(cell: &Json) -> bool {
     cell.is_null() || cell.as_str().is_some_and(|text| text.trim().is_empty())
 }
+
+/// East Asian keyboards type ASCII in a full-width form, as in `１２`. This gives the plain character.
+pub fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from_u32(u32::from(character) - 0xFEE0).unwrap_or(character),
+        _ => character,
+    }
+}

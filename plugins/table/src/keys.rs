@@ -4,6 +4,8 @@ use planhost_sdk::{Error, Json, json};
 use shared::table::{Table, cell, text};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::column::narrow;
+
 #[planhost_sdk::data]
 #[derive(Clone, Copy, PartialEq)]
 #[serde(rename_all = "lowercase")]
@@ -26,9 +28,9 @@ pub fn exact(cell: &Json) -> String {
     }
 }
 
-/// `exact` text without its case and spacing.
+/// `exact` text without its case, spacing and width.
 pub fn loose(exact: &str) -> String {
-    let unspaced: String = exact.chars().filter(|c| !c.is_whitespace()).collect();
+    let unspaced: String = exact.chars().filter(|c| !c.is_whitespace()).map(narrow).collect();
     // Through upper case, so that `ß` meets `SS`.
     unspaced.to_uppercase().to_lowercase()
 }
