@@ -9,7 +9,8 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-const NAMES: [&str; 8] = ["core", "csv", "fs", "http", "json", "math", "table", "text"];
+const NAMES: [&str; 12] =
+    ["core", "csv", "fs", "html", "http", "json", "math", "table", "text", "xlsx", "xml", "yaml"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = env::var("OUT_DIR")?;
