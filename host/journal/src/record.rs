@@ -142,8 +142,9 @@ pub struct CallRecord {
     pub error: Option<Failure>,
     /// What it logged.
     pub logs: Vec<LogRecord>,
+    /// Where it stands in the run.
     #[serde(skip)]
-    pub(crate) path: CallPath,
+    pub path: CallPath,
     #[serde(skip)]
     pub(crate) idempotent: bool,
 }

@@ -115,3 +115,23 @@ fn a_finally_write_that_nobody_approves_waits_too() {
     elsewhere(&desk, &["recover"]).exits(0);
     assert_eq!(desk.read("data/file"), "old+.");
 }
+
+#[test]
+fn a_task_after_an_output_that_was_too_large_to_keep_is_closed_or_named() {
+    for (has_changed, exit, file) in [(false, 0, "old+."), (true, 4, "old+")] {
+        let read = json!({"action": "fs.read_bytes", "args": {"path": "data/big"}});
+        let desk = desk_for(json!([read, {"id": "work", "action": "tidy"}]));
+        desk.write("data/big", vec![0; 17 << 20]);
+        desk.write(
+            "tidy.json",
+            json!({"steps": [append("+"), append("+")], "finally": [append(".")]}).to_string(),
+        );
+        Process::die_after(&desk, &with_config(&desk, "[tasks]\ntidy = 'tidy.json'"), "y");
+        if has_changed {
+            desk.write("data/big", vec![1; 17 << 20]);
+        }
+        let recovered = elsewhere(&desk, &["recover", "--json"]).exits(exit);
+        assert_eq!(recovered.stdout.contains("its `finally` was not run"), has_changed);
+        assert_eq!(desk.read("data/file"), file);
+    }
+}

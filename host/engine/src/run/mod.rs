@@ -113,6 +113,11 @@ impl Engine {
         self.calls.get(path).map(|open| &open.call)
     }
 
+    /// Whether the plans have got as far as this call, of which an event has been given.
+    pub fn has_come_to(&self, call: &CallPath) -> bool {
+        self.early.get(call).is_none_or(|early| early.started_at.is_none() && !early.cut_off)
+    }
+
     /// The hooks that have not succeeded yet.
     pub fn hooks(&self) -> &Hooks {
         &self.hooks

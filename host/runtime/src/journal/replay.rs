@@ -49,7 +49,7 @@ pub(super) async fn replay(
             Recorded::Event(event) => event.clone(),
             Recorded::Outputs(ended) => {
                 let (call, record) = (ended.call.clone(), claim.history.call_of(ended));
-                match outputs(claim, registry, &replayed.engine, ended).await {
+                match outputs(claim, registry, &replayed.engine, ended, if_lost).await {
                     Outputs::Same(slots) => {
                         let attempt = Box::new(Attempt { result: Ok(slots), fuel: record.fuel });
                         Event::CallEnded { call, attempt, warnings: ended.warnings.clone() }
@@ -93,6 +93,7 @@ async fn outputs(
     registry: &Arc<ScopedRegistry>,
     engine: &Engine,
     ended: &RecordedOutputs,
+    if_lost: IfLost,
 ) -> Outputs {
     let record = claim.history.call_of(ended);
     let Some(action) = registry.actions.get(record.action.as_str()) else {
@@ -103,7 +104,9 @@ async fn outputs(
     if unkept.is_empty() {
         return Outputs::Same(ports.iter().map(|port| kept.get(&port.name).cloned()).collect());
     }
-    if !claim.history.can_repeat(ended) {
+    // Recovery has no other way on, so it also tries a `read` that a write may have changed since.
+    let is_worth_a_try = if_lost == IfLost::GoOn && record.effect != Effect::Write;
+    if !claim.history.can_repeat(ended) && !is_worth_a_try {
         return Outputs::NotRepeatable;
     }
     let is_pure = record.effect == Effect::Pure;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use planhost_engine::{Engine, Report, Setup, StepReport, StepStatus};
+use planhost_engine::{ActionKind, Engine, Report, Setup, StepReport, StepStatus};
 use planhost_journal::{Claim, History, JournalError};
 use planhost_plan::call::{Failure, code};
 
@@ -89,10 +89,16 @@ impl Journal {
         let mut replayed = replayed.map_err(JournalError::Setup)?;
         replayed.handle(claim.history.clock(), claim.commit_outcome().await?);
 
+        let finally_left = !unrunnable.is_empty();
+        if !claim.ended {
+            unrunnable.extend(tasks_out_of_reach(&claim.history, &registry, &replayed.engine));
+        }
+
         let mut prepared = prepared(&claim, registry, replayed);
-        (prepared.recovering, prepared.finally_left) = (true, !unrunnable.is_empty());
+        (prepared.recovering, prepared.finally_left) = (true, finally_left);
         let subject = Subject::Replayed(Box::new(|_| Box::pin(async { Ok(prepared) })));
         let mut report = Run::with_id(scope.clone(), subject, claim.run_id.clone()).await;
+        report.cleanup_failed |= !unrunnable.is_empty();
         report.steps.extend(unrunnable);
         claim.recorder.verify().map(|()| report)
     }
@@ -166,11 +172,40 @@ fn finally_never_begun(history: &History, reason: &str) -> Vec<StepReport> {
     let mut reports = Vec::new();
     for step in history.header.steps.iter().filter(|step| step.finally) {
         if history.calls().iter().all(|call| *call.step != *step.id) {
-            let mut report = StepReport::not_run(step.id.clone(), step.action.clone());
-            report.status = StepStatus::Failed;
-            report.error = Some(Failure::host(code::INVALID_PLAN, reason).into());
-            reports.push(report);
+            let failure = Failure::host(code::INVALID_PLAN, reason);
+            reports.push(failed_step(&step.id, &step.action, failure));
         }
     }
     reports
+}
+
+/// The tasks that had begun and may have a `finally`, but that the replay did not get to.
+fn tasks_out_of_reach(
+    history: &History,
+    registry: &ScopedRegistry,
+    engine: &Engine,
+) -> Vec<StepReport> {
+    let may_have_finally = |task: &str| match registry.declared.get(task).map(|action| &action.kind)
+    {
+        Some(ActionKind::Task(plan)) => plan.program().first_finally < plan.program().steps.len(),
+        _ => true,
+    };
+    let mut reports = Vec::new();
+    for call in history.calls().iter().filter(|call| call.task && call.ended_us.is_none()) {
+        if !engine.has_come_to(&call.path) && may_have_finally(&call.action) {
+            let why = "its `finally` was not run: the steps before it cannot be replayed";
+            reports.push(failed_step(
+                &call.step,
+                &call.action,
+                Failure::host(code::MISSING_VALUE, why),
+            ));
+        }
+    }
+    reports
+}
+
+fn failed_step(id: &str, action: &str, failure: Failure) -> StepReport {
+    let mut report = StepReport::not_run(id.into(), action.into());
+    (report.status, report.error) = (StepStatus::Failed, Some(failure.into()));
+    report
 }
