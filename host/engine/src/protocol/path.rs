@@ -17,8 +17,15 @@ pub(crate) struct Unit {
 ///
 /// `2[5]#1/0#3` is attempt 3 at step 0 of the task that element 5 of step 2 called. Paths sort in plan
 /// order, each right before those inside it. The empty path stands for the run itself.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallPath(SmallVec<[(Unit, u32); 1]>);
+
+/// One copy of memory, where the derived clone would go through the levels one by one.
+impl Clone for CallPath {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl CallPath {
     /// The call of the task that this one is inside, or the empty path.

@@ -122,6 +122,14 @@ impl Engine {
     }
 
     pub(super) fn call_started(&mut self, path: CallPath) {
+        // The usual case needs no change to the table.
+        if let Some(open) = self.calls.get_mut(&path)
+            && matches!(open.phase, Phase::Driver)
+            && !open.call.task
+        {
+            open.started_at = Some(self.now);
+            return self.commands.extend(open.call.writes().then_some(Command::Sync));
+        }
         let Some(mut open) = self.take_call_if(&path, is_with_driver) else {
             // A task that is open was entered by an earlier driver.
             if !self.calls.contains_key(&path) {
@@ -133,11 +141,10 @@ impl Engine {
         if open.call.task {
             return self.open_task(open);
         }
-        if open.call.writes() {
-            self.commands.push_back(Command::Sync);
-        }
+        // Whatever the engine was asking, the events say that the call was let through.
         open.phase = Phase::Driver;
-        self.calls.insert(path, open);
+        self.calls.insert(path.clone(), open);
+        self.call_started(path);
     }
 
     /// Takes `CallRefused`, `CallEnded` or `OutputsLost`.

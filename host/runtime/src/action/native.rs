@@ -214,14 +214,16 @@ impl Native {
 }
 
 /// Runs an embedder's code, and turns its panic into a failure.
-pub(crate) async fn catch_panic<T>(
+pub(crate) fn catch_panic<T>(
     code: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    AssertUnwindSafe(code).catch_unwind().await.unwrap_or_else(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or_else(|| panic.downcast_ref::<&str>().copied());
-        Err(Failure::host(code::PANIC, text.unwrap_or("the action panicked")))
+) -> impl Future<Output = Result<T, Failure>> {
+    AssertUnwindSafe(code).catch_unwind().map(|ended| {
+        ended.unwrap_or_else(|panic| {
+            let text = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or_else(|| panic.downcast_ref::<&str>().copied());
+            Err(Failure::host(code::PANIC, text.unwrap_or("the action panicked")))
+        })
     })
 }

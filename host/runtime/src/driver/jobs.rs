@@ -49,8 +49,13 @@ pub(super) async fn make_call(
     if let Err(refusal) = folders.and_then(|()| action.admit()) {
         return Event::refused(&call.path, refusal);
     }
-    let slot = run.slots.acquire(&run.registry.policy.slots);
-    let Some(_slot) = cancellation.run_until_cancelled(slot).await else {
+    let pools = &run.registry.policy.slots;
+    let slot = match run.slots.try_acquire(pools) {
+        // Boxed, so that every call's future need not have room for it.
+        None => Box::pin(cancellation.run_until_cancelled(run.slots.acquire(pools))).await,
+        free => free,
+    };
+    let Some(_slot) = slot.filter(|_| !cancellation.is_cancelled()) else {
         return Event::refused(&call.path, Failure::cancelled());
     };
     run.report(Event::CallStarted(call.path.clone()), Some((call, action.def())));

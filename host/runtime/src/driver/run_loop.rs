@@ -164,7 +164,9 @@ impl Driver {
     }
 
     fn span_of(&self, call: &Call) -> Span {
-        let _inside_task = self.task_spans.get(&call.path.parent()).map(Span::enter);
+        let task =
+            if call.path.depth() > 1 { self.task_spans.get(&call.path.parent()) } else { None };
+        let _inside_task = task.map(Span::enter);
         let element = call.path.element();
         tracing::info_span!("step", id = &*call.step, action = &*call.action, element)
     }
@@ -192,7 +194,7 @@ impl Driver {
             return Event::TimerFired(Timer::Deadline).into();
         }
         self.inline_has_begun = true;
-        // Each of these is made only if those before it have to wait.
+        // Each of these does its work only if those before it have to wait.
         let inline = async { self.inline.as_mut()?.await.into() };
         let cancelled = async {
             self.cancellation.as_ref()?.cancelled().await;

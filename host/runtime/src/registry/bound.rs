@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use planhost_plan::call::{Attempt, Failure, Limits, ResolvedLimits, code};
 use planhost_plan::{ActionDef, CatalogEntry, Effect, Value};
 use planhost_sandbox::GrantedPlugin;
@@ -86,18 +88,18 @@ impl BoundAction {
         limits: ResolvedLimits,
         context: Arc<impl NativeContext + 'static>,
     ) -> Attempt {
-        let attempt = catch_panic(async {
-            Ok(match &self.target {
-                Target::Plugin(plugin, index) => {
-                    plugin.granted.invoke(*index, inputs, limits, context).await
-                }
-                Target::Native(native) => {
-                    Box::pin(native.call(inputs, limits, context)).await.into()
-                }
-                Target::Missing | Target::Plan => Err(self.missing()).into(),
-            })
-        });
-        let mut attempt = attempt.await.unwrap_or_else(|panic| Err(panic).into());
+        // Boxed at once: a guest's future is large, and each future around it would copy it again.
+        let running: BoxFuture<'_, Attempt> = match &self.target {
+            Target::Plugin(plugin, index) => {
+                Box::pin(plugin.granted.invoke(*index, inputs, limits, context))
+            }
+            Target::Native(native) => {
+                Box::pin(native.call(inputs, limits, context).map(Attempt::from))
+            }
+            Target::Missing | Target::Plan => return Err(self.missing()).into(),
+        };
+        let mut attempt =
+            catch_panic(running.map(Ok)).await.unwrap_or_else(|panic| Err(panic).into());
         self.declared.vet(&mut attempt);
         attempt
     }

@@ -62,25 +62,28 @@ pub(crate) struct Slot<'a> {
 }
 
 impl RunSlots {
-    /// Takes a slot of each pool: the last pool's first, so that a tenant waits on its own.
-    pub async fn acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Slot<'a> {
-        let free = pools.iter().map(|pool| pool.shared.try_acquire().ok()).collect();
-        let permits = match free {
-            Some(permits) => permits,
-            // Boxed, so that every call's future need not have room for it.
-            None => Box::pin(self.wait(pools)).await,
-        };
-        self.in_flight.fetch_add(1, Ordering::Relaxed);
-        Slot { _permits: permits, in_flight: &self.in_flight }
+    /// Takes a slot of each pool, if all have one free.
+    pub fn try_acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Option<Slot<'a>> {
+        let mut permits = SmallVec::new();
+        for pool in pools {
+            permits.push(pool.shared.try_acquire().ok()?);
+        }
+        Some(self.slot_with(permits))
     }
 
-    async fn wait<'a>(&self, pools: &'a [Arc<SlotPool>]) -> SmallVec<[SemaphorePermit<'a>; 2]> {
+    /// Takes a slot of each pool: the last pool's first, so that a tenant waits on its own.
+    pub async fn acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Slot<'a> {
         let _turn = self.queue.lock().await;
         let mut permits = SmallVec::new();
         for pool in pools.iter().rev() {
             permits.extend(pool.acquire(self.in_flight.load(Ordering::Relaxed) == 0).await);
         }
-        permits
+        self.slot_with(permits)
+    }
+
+    fn slot_with<'a>(&'a self, permits: SmallVec<[SemaphorePermit<'a>; 2]>) -> Slot<'a> {
+        self.in_flight.fetch_add(1, Ordering::Relaxed);
+        Slot { _permits: permits, in_flight: &self.in_flight }
     }
 }
 
