@@ -10,7 +10,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := planhost-$(VERSION)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
 .NOTPARALLEL:
-.PHONY: demo build binary install dist test lint test-all test-tools bench evaluate fuzz wasm-target
+.PHONY: demo build binary install dist test lint test-all test-tools bench evaluate fuzz simulate wasm-target
 
 ## Totals a CSV of sales by region into a Markdown report.
 demo: binary
@@ -40,7 +40,7 @@ install: binary
 ## An archive with the binary, licences, shell completions and the WIT.
 dist: binary
 	rm -rf $(TARGET)/dist && mkdir -p $(TARGET)/dist/$(DIST)/completions
-	cp -R $(PLANHOST) README.md LICENSE-APACHE LICENSE-MIT docs wit $(TARGET)/dist/$(DIST)
+	cp -R $(PLANHOST) README.md LICENSE-APACHE LICENSE-MIT CHANGELOG.md docs wit $(TARGET)/dist/$(DIST)
 	for shell in bash zsh fish; do \
 		$(PLANHOST) completions $$shell > $(TARGET)/dist/$(DIST)/completions/planhost.$$shell || exit; \
 	done
@@ -84,6 +84,10 @@ $(TARGET)/venv/installed: plugins/sdk-python/requirements.txt tests/e2e/mcp/requ
 BASE_URL ?= http://127.0.0.1:8089/v1
 evaluate:
 	cargo run --locked -p planhost-planner --example evaluate -- $(BASE_URL) $(MODEL)
+
+## A million simulated runs of the engine, where `make test` makes 3,000.
+simulate:
+	SIMULATION_RUNS=1000000 cargo test --locked --release -p planhost-engine --test simulation -- --nocapture
 
 ## Ten minutes of parsing and checking random text. Needs `cargo install cargo-fuzz`.
 fuzz:

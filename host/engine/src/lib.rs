@@ -20,7 +20,7 @@
 //!    been commanded yet is kept until its turn, so this holds even for the events of an engine that
 //!    ordered its calls in another way.
 //! 4. Steps overlap only where the results are those that they would give one by one.
-//! 5. [`Command::Sync`] follows the start and the end of a write, and each change to a plugin's hooks.
+//! 5. [`Command::Sync`] follows the start and the end of a write, and each event of a plugin's hook.
 //!    The driver lets no call or hook act until the events before the latest `Sync` are durable.
 //! 6. The outcome is an event. No cleanup of the run begins before it, and the first one holds.
 //! 7. Every plan that began runs its `finally`, and none of its steps begins after that. Once the run
