@@ -78,3 +78,13 @@ fn an_async_write_that_fails_fails_the_run_unless_that_is_handled() {
     run(&desk, json!([lost, fallback])).exits(0);
     run(&desk, json!([with(lost, json!({"continue_on_error": true})), save])).exits(0);
 }
+
+#[test]
+fn a_plugins_warnings_are_on_its_step_each_once() {
+    let desk = Desk::new();
+    let text = "Sales in March\n\nregion,amount\nNorth,1\nSouth,2\n";
+    let parse = json!({"action": "csv.parse", "for_each": [1, 2], "args": {"text": text}});
+    let report = run(&desk, json!([parse, step("quiet", "core.echo", 1)])).exits(0).json();
+    assert_eq!(report["steps"][0]["warnings"].as_array().unwrap().len(), 1, "{report}");
+    assert_eq!(report["steps"][1].get("warnings"), None);
+}

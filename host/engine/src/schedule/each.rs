@@ -7,8 +7,7 @@ use planhost_plan::call::Failure;
 use planhost_plan::ir::Step;
 use planhost_plan::{ActionDef, Effect, Object, Value};
 
-use super::eval::error_value;
-use super::step::{Finished, Tally};
+use super::finished::{Finished, Tally, error_value};
 use crate::report::{StepReport, StepStatus};
 
 pub(super) struct Each {

@@ -6,6 +6,7 @@ use planhost_plan::call::{Failure, Slots, by_name, code};
 use planhost_plan::ir::{Condition, Expr, Program, Root, Segment, Step};
 use planhost_plan::{Object, Value};
 
+use super::finished::error_value;
 use super::step::StepState;
 use super::text::write_text;
 use crate::report::StepStatus;
@@ -251,15 +252,4 @@ impl<'a> Env<'a> {
         };
         Failure::host(code::MISSING_VALUE, format_args!("{purpose}: {cause}"))
     }
-}
-
-/// A failure as `$error` shows it.
-pub(super) fn error_value(failure: &Failure) -> Value {
-    let details = failure.details.clone().unwrap_or_default();
-    Object::from_iter([
-        ("code", failure.code.as_str().into()),
-        ("message", failure.message.as_str().into()),
-        ("details", details),
-    ])
-    .into()
 }

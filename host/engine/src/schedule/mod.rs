@@ -6,6 +6,7 @@
 
 mod each;
 mod eval;
+mod finished;
 mod graph;
 mod outcome;
 mod start;
@@ -20,11 +21,11 @@ use planhost_plan::Effect;
 use planhost_plan::call::{Failure, Slots};
 use planhost_plan::ir::{Condition, Program};
 
+pub(crate) use self::finished::{Finished, Tally};
 use self::graph::Graph;
 pub use self::graph::{needed_steps, stages};
 pub(crate) use self::outcome::Ending;
 use self::step::StepState;
-pub(crate) use self::step::{Finished, Tally};
 pub(crate) use self::text::text_of;
 use crate::protocol::Unit;
 use crate::report::{Outcome, StepReport, StepStatus};
