@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Port;
+use crate::{Object, Port};
 
 /// What an action may touch, from the least to the most. It decides which steps overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -47,9 +47,6 @@ pub struct ActionDef {
     pub effect: Effect,
     /// Hints, such as `idempotent` = `true`.
     pub annotations: BTreeMap<String, String>,
-    /// A catalog's tool that takes inputs beyond those it lists.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) open_inputs: bool,
     /// A catalog's tool that may give outputs beyond those it lists.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) open_outputs: bool,
@@ -65,9 +62,22 @@ impl ActionDef {
             outputs: Vec::new(),
             effect: Effect::Write,
             annotations: BTreeMap::new(),
-            open_inputs: false,
             open_outputs: false,
         }
+    }
+
+    /// Whether it takes inputs beyond those that it lists: see [`Port::collects_others`].
+    pub fn takes_other_inputs(&self) -> bool {
+        self.inputs.iter().any(|input| input.collects_others)
+    }
+
+    /// A call's inputs as the plan wrote them, with the unlisted ones beside the others again.
+    pub fn flatten_inputs(&self, inputs: &Object) -> Object {
+        let collector = self.inputs.iter().find(|input| input.collects_others).map(|it| &*it.name);
+        let listed = inputs.iter().filter(|(name, _)| Some(*name) != collector);
+        let others = collector.and_then(|name| inputs.get(name)?.as_object());
+        let all = listed.chain(others.into_iter().flat_map(Object::iter));
+        all.map(|(name, value)| (name, value.clone())).collect()
     }
 
     /// Whether the annotation `key` is `true`.

@@ -24,6 +24,7 @@ mod parse;
 pub mod reply;
 pub mod schema;
 mod source;
+mod syntax;
 pub mod text;
 mod value;
 

@@ -1,7 +1,9 @@
 //! How strict the checker is.
 
-/// How strict the checker is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+use serde::{Deserialize, Serialize};
+
+/// How strict the checker is. A journal stores these, to check a run's plan again when it goes on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct CheckOptions {
@@ -9,4 +11,40 @@ pub struct CheckOptions {
     pub allow_implicit_outputs: bool,
     /// Rejects a plan that has warnings.
     pub deny_warnings: bool,
+    /// Makes `missing-grant` an error for a step that surely runs after a granted write.
+    pub require_grants_after_writes: bool,
+    /// The plan was accepted with these options before, and has begun to run. Faults that only
+    /// advise against starting it are warnings, `deny_warnings` has no effect, and its text is read
+    /// as it was then. So a newer checker never keeps a run from being resumed or cleaned up.
+    pub already_started: bool,
+    #[serde(default = "ReplyRules::unrecorded")]
+    reply_rules: ReplyRules,
+}
+
+/// The rules by which the plan is found in a reply. Other rules can find another plan in one text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ReplyRules {
+    /// Only four tags mark reasoning, and a plan among prose has no wrapper and is in no string.
+    V1,
+    #[default]
+    V2,
+}
+
+impl ReplyRules {
+    /// For stored options that name no rules.
+    fn unrecorded() -> Self {
+        Self::V1
+    }
+}
+
+impl CheckOptions {
+    pub(crate) fn reply_rules(self) -> ReplyRules {
+        if self.already_started { self.reply_rules } else { ReplyRules::default() }
+    }
+
+    /// These options as a checked plan keeps them: with the rules that were really used.
+    pub(crate) fn as_used(self) -> Self {
+        Self { reply_rules: self.reply_rules(), ..self }
+    }
 }

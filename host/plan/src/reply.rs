@@ -1,12 +1,15 @@
 //! What can be read from a plan or a model's reply without a catalog.
 
 use crate::diagnostic::Log;
+use crate::options::ReplyRules;
 use crate::{Source, parse};
 
 /// The action names that a plan's steps call, as written; empty if it does not parse.
 pub fn called_actions(source: &Source) -> Vec<String> {
     let mut log = Log::default();
-    let Some(document) = parse::extract(source, &mut log) else { return Vec::new() };
+    let Some(document) = parse::extract(source, ReplyRules::default(), &mut log) else {
+        return Vec::new();
+    };
     let Some(plan) = parse::read(&document, &mut log) else { return Vec::new() };
     plan.steps.iter().filter_map(|step| Some(step.callee?.written().into_owned())).collect()
 }

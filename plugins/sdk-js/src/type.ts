@@ -23,6 +23,15 @@ export class Type<T = unknown, P extends Presence = Presence> {
     return new Type({ ...this.schema, default: fallback }, decode, "defaulted");
   }
 
+  /**
+   * The syntax of an input's text, such as `"regex"`. Literals in a plan are checked before it runs.
+   * `unless` names a boolean input that makes this one plain text.
+   */
+  syntax(name: string, { unless }: { unless?: string } = {}): Type<T, P> {
+    const schema = { ...this.schema, "x-planhost-syntax": name, "x-planhost-syntax-unless": unless };
+    return new Type(schema, this.decode, this.presence);
+  }
+
   /** It may be `null`. */
   nullable(): Type<T | null, P> {
     const { description, default: fallback, ...schema } = this.schema;

@@ -40,6 +40,14 @@ const add = action({
   run: ({ a, b }) => ({ result: a + b }),
 });
 
+const search = action({
+  description: "",
+  effect: "pure",
+  inputs: { pattern: t.string().syntax("regex", { unless: "plain" }), plain: t.boolean().default(false) },
+  outputs: { result: t.string() },
+  run: ({ pattern }) => ({ result: pattern }),
+});
+
 const fail = action({
   description: "",
   effect: "pure",
@@ -134,5 +142,5 @@ export default plugin({
   writeDirs: ["*"],
   http: ["*"],
   env: ["PROBE"],
-  actions: { greet, echo, add, fail, look, copy, tidy, reserve, send },
+  actions: { greet, echo, add, search, fail, look, copy, tidy, reserve, send },
 });

@@ -24,6 +24,6 @@ from ._failure import Failure
 from ._hook import Hook
 from ._host import call_key, progress, setting
 from ._plugin import Plugin
-from ._types import Schema
+from ._types import Schema, Syntax
 
-__all__ = ["Failure", "Hook", "Plugin", "Schema", "call_key", "http", "progress", "setting"]
+__all__ = ["Failure", "Hook", "Plugin", "Schema", "Syntax", "call_key", "http", "progress", "setting"]

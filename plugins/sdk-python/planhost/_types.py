@@ -33,6 +33,18 @@ class Schema:
         self.keywords = keywords
 
 
+class Syntax(Schema):
+    """The syntax of an input's text: `Annotated[str, Syntax("regex")]`. Literals in a plan are checked before it runs.
+
+    `unless` names a boolean input that makes this one plain text.
+    """
+
+    def __init__(self, name: str, *, unless: str | None = None) -> None:
+        self.keywords = {"x-planhost-syntax": name}
+        if unless is not None:
+            self.keywords["x-planhost-syntax-unless"] = unless
+
+
 @dataclass(frozen=True)
 class Member:
     """A parameter or a record's attribute, as it is declared."""

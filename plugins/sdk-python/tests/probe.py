@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from planhost import Failure, Plugin, Schema, call_key, http, progress, setting
+from planhost import Failure, Plugin, Schema, Syntax, call_key, http, progress, setting
 
 plugin = Plugin("probe", version="1.2.3", description="Probes the kit.", write_dirs="*", http="*", env=["PROBE"])
 
@@ -56,6 +56,11 @@ def echo(
 @plugin.action("pure")
 def add(a: int, b: Annotated[int, Schema(minimum=0)]) -> int:
     return a + b
+
+
+@plugin.action("pure")
+def search(pattern: Annotated[str, Syntax("regex", unless="plain")], plain: bool = False) -> str:
+    return pattern
 
 
 @plugin.action("pure")

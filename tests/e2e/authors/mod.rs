@@ -1,9 +1,10 @@
-//! `planhost new`, `build` and `test`, and the harness behind them.
+//! `planhost new`, `build` and `test`, and the harness behind them; and plans as models write them.
 
 mod cases;
 mod checks;
 mod command;
 mod new;
+mod replies;
 
 use std::collections::BTreeMap;
 use std::path::Path;

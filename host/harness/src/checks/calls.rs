@@ -130,8 +130,11 @@ impl CallSummary {
         environment: &Environment,
         args: &Table,
     ) -> Result<TestRun, Problem> {
+        let mut call = test_host::call_step(&action.name, args);
+        // Under a `when`, text that breaks its input's syntax gets past the checker to the action.
+        call["when"] = true.into();
         // The run fails in the end, so that undo hooks run too.
-        let plan = json!([test_host::call_step(&action.name, args), test_host::failing_step()]);
+        let plan = json!([call, test_host::failing_step()]);
         let run = host.run(environment, Source::from(&plan), Table::new(), true).await?;
         self.calls += usize::from(run.report.step(CALL).is_some());
         let (slot, fault) = match action.effect {

@@ -41,8 +41,8 @@ const ODD_TEXTS: [&str; 14] = [
 const ODD_INTEGERS: [i64; 10] =
     [0, -1, 1, 255, 65_536, i32::MAX as i64, i32::MIN as i64, 1 << 53, i64::MAX, i64::MIN];
 const ODD_FLOATS: [f64; 5] = [0.5, -0.1, 1e-300, 1e300, -1e300];
-/// Text by a schema's `format`, or else by a word in the input's name.
-const NAMED_TEXTS: [(&[&str], &str); 8] = [
+/// Text by a schema's syntax or `format`, or else by a word in the input's name.
+const NAMED_TEXTS: [(&[&str], &str); 9] = [
     (&["uri", "url"], "https://example.test/items?page=1"),
     (&["dir", "folder", "parent"], DIR),
     (&["path", "file"], FILE),
@@ -51,6 +51,7 @@ const NAMED_TEXTS: [(&[&str], &str); 8] = [
     (&["date"], "2024-02-29"),
     (&["uuid"], "123e4567-e89b-42d3-a456-426614174000"),
     (&["method"], "GET"),
+    (&["jq"], "."),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,7 +160,7 @@ impl Generator {
         if let Some(pattern) = keyword("pattern") {
             return pattern::matching(pattern, LONGEST, &mut self.rng);
         }
-        let hint = keyword("format").unwrap_or(name);
+        let hint = keyword("x-planhost-syntax").or(keyword("format")).unwrap_or(name);
         let named = NAMED_TEXTS.iter().find(|(words, _)| {
             words.iter().any(|word| hint.split('_').any(|part| part.trim_end_matches('s') == *word))
         });

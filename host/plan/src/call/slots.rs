@@ -26,7 +26,20 @@ pub fn by_port<'a>(ports: &[Port], values: &'a Object) -> Result<Slots, &'a str>
 /// Sorts named inputs into slots, and validates them.
 pub fn bind(ports: &[Port], given: &Object) -> Result<Slots, Failure> {
     let invalid = |cause: String| Failure::host(code::INVALID_INPUT, cause);
-    let mut slots = by_port(ports, given).map_err(|unknown| {
+    let mut given = std::borrow::Cow::Borrowed(given);
+    if let Some(collector) = ports.iter().find(|port| port.collects_others) {
+        let (mut listed, mut others) = (Object::default(), Object::default());
+        for (name, value) in given.iter() {
+            let is_listed = ports.iter().any(|port| !port.collects_others && &*port.name == name);
+            let group = if is_listed { &mut listed } else { &mut others };
+            group.insert(name, value.clone());
+        }
+        if !others.is_empty() {
+            listed.insert(collector.name.clone(), others);
+        }
+        given = std::borrow::Cow::Owned(listed);
+    }
+    let mut slots = by_port(ports, &given).map_err(|unknown| {
         let names: Vec<String> = ports.iter().map(|port| format!("`{}`", port.name)).collect();
         let known = if names.is_empty() { "none".into() } else { names.join(", ") };
         invalid(format!("there is no input `{unknown}`: the plan takes {known}"))
@@ -35,10 +48,15 @@ pub fn bind(ports: &[Port], given: &Object) -> Result<Slots, Failure> {
     Ok(slots)
 }
 
-/// Holds `slots` to their ports. `kind` is `input` or `output`.
+/// Holds `slots` to their ports. `kind` is `input` or `output`. An optional input that takes no
+/// null is left out where it is `null`.
 pub fn validate(ports: &[Port], slots: &mut Slots, kind: &str) -> Result<(), String> {
     slots.resize(ports.len(), None);
     ports.iter().zip(slots).try_for_each(|(port, slot)| match slot {
+        Some(Value::Null) if kind == "input" && port.reads_null_as_absent() => {
+            *slot = None;
+            Ok(())
+        }
         Some(value) => {
             port.schema.admit(value).map_err(|error| format!("{kind} `{}`: {error}", port.name))
         }

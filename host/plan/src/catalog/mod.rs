@@ -16,6 +16,7 @@ pub struct Catalog {
     entries: Vec<CatalogEntry>,
     by_name: HashMap<Arc<str>, usize>,
     aliases: OnceLock<Aliases>,
+    warnings: Vec<String>,
 }
 
 /// An action, and what a host knows about it beyond its declaration.
@@ -50,14 +51,27 @@ impl FromIterator<CatalogEntry> for Catalog {
             .enumerate()
             .rev()
             .map(|(index, entry)| (Arc::clone(&entry.def.name), index));
-        Self { by_name: by_name.collect(), entries, aliases: OnceLock::new() }
+        Self { by_name: by_name.collect(), entries, aliases: OnceLock::new(), warnings: Vec::new() }
     }
 }
 
 impl Catalog {
     /// Reads an MCP `tools/list` result, a bare array of tools, or OpenAI or Anthropic tool definitions.
+    ///
+    /// A tool that cannot be used is left out with a [warning](Self::warnings). It is an error if
+    /// that leaves none.
     pub fn from_json(bytes: impl AsRef<[u8]>) -> Result<Self, CatalogError> {
         tools::read(bytes.as_ref()).map_err(CatalogError)
+    }
+
+    /// Reads tool definitions. One that cannot be used is left out with a [warning](Self::warnings).
+    pub fn from_tools(tools: &[serde_json::Value]) -> Self {
+        tools::collect(tools.iter().map(|tool| Ok(tool.clone()))).0
+    }
+
+    /// Why each tool that was left out could not be used.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The catalog as an MCP `tools/list` result, which [`from_json`](Self::from_json) reads back whole.

@@ -1,15 +1,17 @@
 //! A catalog as tool definitions: MCP's, OpenAI's or Anthropic's.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
 
 use super::{Catalog, CatalogEntry};
 use crate::schema::{ports, repair};
 use crate::text::{Clipped, Quoted};
-use crate::{ActionDef, Effect, Port, Source};
+use crate::{ActionDef, Effect, Source, reply};
 
 /// The key under a tool's `_meta` for what MCP has no field for.
 const META: &str = "planhost";
@@ -33,41 +35,86 @@ pub(super) fn read(bytes: &[u8]) -> Result<Catalog, String> {
     if let Some(error) = source.decoding_error() {
         return Err(error);
     }
-    let document: Json =
-        serde_json::from_str(source.text()).map_err(|error| format!("not JSON: {error}"))?;
-    let listing = document.get("result").unwrap_or(&document);
-    let Some(tools) =
-        [listing, &listing["tools"], &listing["functions"]].into_iter().find_map(Json::as_array)
-    else {
-        return Err(match document["error"]["message"].as_str() {
+    match serde_json::from_str(source.text()) {
+        Ok(document) => read_document(document),
+        // A file that was edited by hand may take the same liberties as a plan.
+        Err(error) => match &reply::json_values(&source)[..] {
+            [only] => read_document(&to_raw_value(only).map_err(|error| error.to_string())?),
+            _ => Err(format!("not JSON: {error}")),
+        },
+    }
+}
+
+/// Parses each tool on its own, so that a bad escape or number in one spoils no other.
+fn read_document(document: &RawValue) -> Result<Catalog, String> {
+    let listing = field(document, "result").unwrap_or(document);
+    let places = [Some(listing), field(listing, "tools"), field(listing, "functions")];
+    let Some(tools) = places.into_iter().flatten().find_map(parsed::<Vec<&RawValue>>) else {
+        let message = field(document, "error").and_then(|error| field(error, "message"));
+        return Err(match message.and_then(parsed::<String>) {
             Some(message) => {
-                format!("it holds an error in place of tools: {}", Clipped(message, 200))
+                format!("it holds an error in place of tools: {}", Clipped(&message, 200))
             }
             None => "expected an array of tools, or an object with one under `tools`".into(),
         });
     };
-    let mut entries = IndexMap::<&str, CatalogEntry>::new();
-    for (index, tool) in tools.iter().enumerate() {
-        let tool = tool.get("function").filter(|function| function.is_object()).unwrap_or(tool);
-        let name = tool["name"].as_str().filter(|name| !name.is_empty());
-        let name = name.ok_or_else(|| format!("tool {} has no `name`", index + 1))?;
-        let entry =
-            read_tool(name, tool).map_err(|error| format!("tool {}: {error}", Quoted(name)))?;
-        if entries.get(name).is_some_and(|earlier| earlier.def != entry.def) {
-            return Err(format!("two different tools are named {}", Quoted(name)));
-        }
-        entries.insert(name, entry);
+    match collect(tools.iter().map(|tool| serde_json::from_str(tool.get()))) {
+        (catalog, Some(fault)) if catalog.entries.is_empty() => Err(fault),
+        (catalog, _) => Ok(catalog),
     }
-    Ok(entries.into_values().collect())
+}
+
+fn parsed<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Option<T> {
+    serde_json::from_str(json.get()).ok()
+}
+
+fn field<'a>(object: &'a RawValue, key: &str) -> Option<&'a RawValue> {
+    parsed::<BTreeMap<String, &RawValue>>(object)?.remove(key)
+}
+
+/// The tools that can be used, and the first fault among the others.
+pub(super) fn collect(
+    tools: impl Iterator<Item = serde_json::Result<Json>>,
+) -> (Catalog, Option<String>) {
+    let mut entries = IndexMap::<Arc<str>, CatalogEntry>::new();
+    let mut faults = Vec::new();
+    for (position, tool) in (1..).zip(tools) {
+        match read_entry(position, tool) {
+            Ok(entry) => {
+                let first = entries.entry(Arc::clone(&entry.def.name)).or_insert(entry.clone());
+                if first.def != entry.def {
+                    let name = Quoted(&entry.def.name);
+                    faults
+                        .push(format!("tool {position} differs from an earlier one named {name}"));
+                }
+            }
+            Err(fault) => faults.push(fault),
+        }
+    }
+    let mut catalog: Catalog = entries.into_values().collect();
+    catalog.warnings = faults.iter().map(|fault| format!("{fault}; it is left out")).collect();
+    (catalog, faults.into_iter().next())
+}
+
+fn read_entry(position: usize, tool: serde_json::Result<Json>) -> Result<CatalogEntry, String> {
+    let tool = tool.map_err(|error| format!("tool {position} cannot be read: {error}"))?;
+    let tool = tool.get("function").filter(|function| function.is_object()).unwrap_or(&tool);
+    let name = tool["name"].as_str().filter(|name| !name.is_empty());
+    let name = name.ok_or_else(|| format!("tool {position} has no `name`"))?;
+    read_tool(name, tool).map_err(|error| format!("tool {}: {error}", Quoted(name)))
 }
 
 fn read_tool(name: &str, tool: &Json) -> Result<CatalogEntry, String> {
     let mut def = ActionDef::new(name);
     def.description = tool["description"].as_str().unwrap_or_default().into();
-    (def.inputs, def.open_inputs) =
-        read_ports(tool, &["inputSchema", "input_schema", "parameters"])?.unwrap_or_default();
-    (def.outputs, def.open_outputs) =
-        read_ports(tool, &["outputSchema", "output_schema"])?.unwrap_or((Vec::new(), true));
+    let (key, inputs) = schema_under(tool, &["inputSchema", "input_schema", "parameters"]);
+    def.inputs = ports::tool_inputs(&inputs).map_err(|error| format!("`{key}`: {error}"))?;
+    let (key, outputs) = schema_under(tool, &["outputSchema", "output_schema"]);
+    (def.outputs, def.open_outputs) = match outputs["type"].as_str() {
+        // A result that is no object has no named outputs to verify.
+        Some(kind) if kind != "object" => (Vec::new(), true),
+        _ => ports::tool_outputs(&outputs).map_err(|error| format!("`{key}`: {error}"))?,
+    };
     let meta = match tool["_meta"].get(META) {
         Some(meta) => Meta::deserialize(meta)
             .map_err(|error| format!("`_meta`: {}", Clipped(&error.to_string(), 200)))?,
@@ -81,15 +128,14 @@ fn read_tool(name: &str, tool: &Json) -> Result<CatalogEntry, String> {
     })
 }
 
-fn read_ports(tool: &Json, keys: &[&str]) -> Result<Option<(Vec<Port>, bool)>, String> {
-    let Some(key) = keys.iter().find(|key| !tool[**key].is_null()) else { return Ok(None) };
-    let mut schema = tool[*key].clone();
+/// The first of `keys` that is present, with its schema repaired. Without one, anything fits.
+fn schema_under(tool: &Json, keys: &[&'static str]) -> (&'static str, Json) {
+    let Some(key) = keys.iter().copied().find(|key| !tool[*key].is_null()) else {
+        return (keys[0], json!({}));
+    };
+    let mut schema = tool[key].clone();
     repair::loosen(&mut schema);
-    // A result that is no object has no named outputs to verify.
-    if key.starts_with("output") && schema["type"].as_str().is_some_and(|kind| kind != "object") {
-        return Ok(None);
-    }
-    ports::split(&schema).map(Some).map_err(|error| format!("`{key}`: {error}"))
+    (key, schema)
 }
 
 fn from_hints(hints: &Json) -> Meta {
@@ -105,15 +151,11 @@ pub(super) fn write(catalog: &Catalog) -> Json {
 }
 
 fn write_tool(CatalogEntry { def, disabled, missing_grants }: &CatalogEntry) -> Json {
-    let schema = |ports: &[Port], open: bool| {
-        let mut schema = ports::join(ports);
-        schema["additionalProperties"] = open.into();
-        schema
-    };
     let mut tool = json!({"name": def.name, "description": def.description});
-    tool["inputSchema"] = schema(&def.inputs, def.open_inputs);
+    tool["inputSchema"] = ports::join(&def.inputs);
     if !(def.open_outputs && def.outputs.is_empty()) {
-        tool["outputSchema"] = schema(&def.outputs, def.open_outputs);
+        tool["outputSchema"] = ports::join(&def.outputs);
+        tool["outputSchema"]["additionalProperties"] = def.open_outputs.into();
     }
     tool["annotations"] = json!({"readOnlyHint": def.effect != Effect::Write});
     for (key, hint) in HINTS.into_iter().filter(|(key, _)| def.annotations.contains_key(*key)) {

@@ -6,7 +6,7 @@ use super::{Checker, Place, Typed, Wanted};
 use crate::Object;
 use crate::diagnostic::{Code, is_typo_of};
 use crate::ir::Expr;
-use crate::parse::{Json, Member};
+use crate::parse::{Json, Kind, Member};
 use crate::schema::{Field, Kinds, Type, Variant};
 use crate::text::Quoted;
 
@@ -55,6 +55,9 @@ impl<'a> Checker<'a> {
             .then(|| Variant { rest: Some(Type::NEVER), ..Variant::of(Kinds::OBJECT) });
         let (mut fields, mut unknown) = (Vec::<(Arc<str>, Expr)>::new(), None);
         for member in json.members() {
+            if self.means_absent(ty, member) {
+                continue;
+            }
             let field = self.wanted_field(ty, member, wanted.place);
             unknown = unknown.or(field.is_none().then_some(member.name));
             let wanted =
@@ -77,6 +80,15 @@ impl<'a> Checker<'a> {
         Typed { expr: folded(fields), ty }
     }
 
+    /// Whether `member` is `null` for a listed, optional field that takes no null.
+    fn means_absent(&mut self, ty: Type, member: Member<'a>) -> bool {
+        if member.value.kind() != Kind::Null {
+            return false;
+        }
+        let Field::Known(field) = self.types.field(ty, member.name) else { return false };
+        !self.types.kinds(field).meets(Kinds::NULL) && self.types.lists_as_optional(ty, member.name)
+    }
+
     fn wanted_field(&mut self, ty: Type, member: Member<'a>, place: Place<'a>) -> Option<Type> {
         match self.types.field(ty, member.name) {
             Field::Known(field) => Some(field),
@@ -92,7 +104,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn folded(fields: Vec<(Arc<str>, Expr)>) -> Expr {
+pub(super) fn folded(fields: Vec<(Arc<str>, Expr)>) -> Expr {
     let literal = |(name, field): &(Arc<str>, Expr)| match field {
         Expr::Literal(value) => Some((Arc::clone(name), value.clone())),
         _ => None,

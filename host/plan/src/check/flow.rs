@@ -41,6 +41,7 @@ impl Checker<'_> {
             fallback.is_some() || step.continue_on_error && step.for_each.is_none()
         };
         let may_fail: Vec<bool> = self.steps.iter().zip(&fallbacks).map(may_fail).collect();
+        self.report_failures(&fallbacks, &may_fail);
         // A guard that was refused would make its step look unguarded.
         if self.log.errors() == 0 {
             self.report_skips(&may_fail);
@@ -57,7 +58,7 @@ impl Checker<'_> {
         may_lack_outputs
     }
 
-    fn sources_of(&self, user: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn sources_of(&self, user: usize) -> impl Iterator<Item = usize> {
         let first = self.uses.partition_point(|it| it.user < user);
         self.uses[first..].iter().take_while(move |it| it.user == user).map(|it| it.source)
     }

@@ -30,7 +30,9 @@ impl<'a> Checker<'a> {
         let term = self.plan.term(json, self.log);
         if matches!(term, Term::Scalar(_) | Term::Object(_)) && json.as_bool().is_none() {
             let message = r#"a condition is {"succeeded": ID}, {"failed": ID}, {"not": …} or a reference to a boolean"#;
-            self.log.error(Code::InvalidPlan, json.span(), message);
+            if !json.as_str().is_some_and(|text| self.report_lookalike(json, text, 0)) {
+                self.log.error(Code::InvalidPlan, json.span(), message);
+            }
             return None;
         }
         let wanted = Wanted { ty: Type::of(Kinds::BOOLEAN), place: Place::Key("when") };

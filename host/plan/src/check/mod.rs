@@ -2,10 +2,12 @@
 //! all faults in one pass.
 
 mod containers;
+mod failures;
 mod flow;
 mod guards;
 mod inputs;
 mod literals;
+mod lookalike;
 mod names;
 mod outputs;
 mod paths;
@@ -17,12 +19,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use self::failures::BadLiteral;
 use self::flow::Use;
 use self::names::Callable;
 use crate::diagnostic::Log;
 use crate::ir::{self, Expr, Program};
 use crate::parse::{Control, Plan, Step};
 use crate::schema::{Kinds, Type, Types};
+use crate::syntax::Syntax;
 use crate::text::Quoted;
 use crate::{ActionList, Catalog, CheckOptions, Rejected, Source, parse};
 
@@ -39,11 +43,13 @@ impl Catalog {
         options: CheckOptions,
     ) -> Result<ActionList, Rejected> {
         let source = plan.into();
-        let mut log = Log::default();
+        let mut log = Log::new(options.already_started);
         let program = build_program(self, &source, options, &mut log).filter(|_| log.errors() == 0);
         let diagnostics = log.finish(source.text());
         match program {
-            Some(program) if diagnostics.is_empty() || !options.deny_warnings => {
+            Some(program)
+                if diagnostics.is_empty() || !options.deny_warnings || options.already_started =>
+            {
                 Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
             }
             _ => Err(Rejected::new(source, diagnostics)),
@@ -58,7 +64,7 @@ fn build_program(
     options: CheckOptions,
     log: &mut Log,
 ) -> Option<Program> {
-    let document = parse::extract(source, log)?;
+    let document = parse::extract(source, options.reply_rules(), log)?;
     let plan = parse::read(&document, log)?;
     let mut checker = Checker::new(catalog, &plan, options, log);
     for step in &plan.steps {
@@ -75,7 +81,7 @@ fn build_program(
     let may_lack_outputs = checker.check_flow();
     Some(Program {
         source: source.clone(),
-        options,
+        options: options.as_used(),
         name: plan.name.map(Into::into),
         description: plan.description.map(Into::into),
         inputs: plan.inputs.iter().map(|(input, _)| input.clone()).collect(),
@@ -112,7 +118,12 @@ struct Checker<'a> {
     in_first: bool,
     /// Whether the current value's type must list its fields, because references will look inside it.
     keeps_shape: bool,
+    /// The syntax of the input that the current value is for.
+    syntax: Option<Syntax>,
     uses: Vec<Use>,
+    bad_literals: Vec<BadLiteral>,
+    /// What is wrong with each text that was checked, if anything is.
+    syntax_faults: HashMap<(Syntax, Arc<String>), Option<String>>,
 }
 
 /// An expression and its type.
@@ -190,7 +201,10 @@ impl<'a> Checker<'a> {
             item: None,
             in_first: false,
             keeps_shape: false,
+            syntax: None,
             uses: Vec::new(),
+            bad_literals: Vec::new(),
+            syntax_faults: HashMap::default(),
         }
     }
 

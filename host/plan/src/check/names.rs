@@ -9,8 +9,9 @@ use crate::diagnostic::Code;
 use crate::parse::{Callee, Name, StepName, Target};
 use crate::schema::{Type, Types};
 use crate::source::Span;
-use crate::text::{Clipped, Quoted};
-use crate::{ActionDef, Port};
+use crate::syntax::Declared;
+use crate::text::Quoted;
+use crate::{ActionDef, CatalogEntry, Port};
 
 /// An action that the plan calls.
 pub(super) struct Callable<'a> {
@@ -19,6 +20,30 @@ pub(super) struct Callable<'a> {
     pub outputs: Ports<'a>,
     /// The type of the whole result: of one call, of a loop, and of a loop with `continue_on_error`.
     pub results: [Option<Type>; 3],
+    pub missing_grants: &'a [String],
+    /// The first step that calls it.
+    pub first_step: usize,
+    /// The syntax of each input that declares one.
+    syntaxes: Vec<Option<Declared<'a>>>,
+}
+
+impl<'a> Callable<'a> {
+    fn new(entry: &'a CatalogEntry, first_step: usize) -> Self {
+        let def = &entry.def;
+        Self {
+            def,
+            inputs: Ports::new(&def.inputs),
+            outputs: Ports::new(&def.outputs),
+            results: [None; 3],
+            missing_grants: &entry.missing_grants,
+            first_step,
+            syntaxes: def.inputs.iter().map(|input| Declared::of(&input.schema)).collect(),
+        }
+    }
+
+    pub fn syntax_of(&self, input: usize) -> Option<Declared<'a>> {
+        self.syntaxes[input]
+    }
 }
 
 /// An action's inputs or outputs.
@@ -27,6 +52,8 @@ pub(super) struct Ports<'a> {
     /// An index by name; empty where a linear search is faster.
     places: HashMap<&'a str, usize>,
     pub required: Vec<usize>,
+    /// The port that collects the names which no other has.
+    pub others: Option<usize>,
 }
 
 impl<'a> Ports<'a> {
@@ -40,21 +67,23 @@ impl<'a> Ports<'a> {
         Self {
             all,
             places,
+            others: all.iter().position(|port| port.collects_others),
             required: indexed.filter(|(_, port)| port.required).map(|(index, _)| index).collect(),
         }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
-        if self.places.is_empty() {
+        let found = if self.places.is_empty() {
             self.all.iter().position(|port| &*port.name == name)
         } else {
             self.places.get(name).copied()
-        }
+        };
+        found.filter(|_| found != self.others)
     }
 }
 
 pub(super) fn names(ports: &[Port]) -> impl Iterator<Item = &str> {
-    ports.iter().map(|port| &*port.name)
+    ports.iter().filter(|port| !port.collects_others).map(|port| &*port.name)
 }
 
 /// A note such as `text.split takes: text (string), separator? (string)`.
@@ -90,16 +119,7 @@ impl<'a> Checker<'a> {
             );
         }
         Some(*self.callable_places.entry(index).or_insert_with(|| {
-            if !entry.missing_grants.is_empty() {
-                let grants = entry.missing_grants.join(", ");
-                let message = format_args!(
-                    "action {name} needs access that is not granted: {}",
-                    Clipped(&grants, 400)
-                );
-                self.log.warning(Code::MissingGrant, callee.span(), message);
-            }
-            let (inputs, outputs) = (Ports::new(&entry.def.inputs), Ports::new(&entry.def.outputs));
-            self.callables.push(Callable { def: &entry.def, inputs, outputs, results: [None; 3] });
+            self.callables.push(Callable::new(entry, self.steps.len()));
             self.callables.len() - 1
         }))
     }

@@ -138,13 +138,15 @@ impl<'a> Checker<'a> {
             .then(|| &self.callables[source.action].outputs.all[*port])
     }
 
+    /// Whether a plan output may be `null` for want of a value. A path that leads nowhere fails instead.
     fn may_be_absent(&self, expr: &Expr, may_lack_outputs: &[bool]) -> bool {
         let absent = |expr| self.may_be_absent(expr, may_lack_outputs);
         match expr {
             Expr::Literal(_) => false,
-            Expr::Ref(_, path) if !path.is_empty() => true,
-            Expr::Ref(Root::Output { step, .. }, _) => {
-                may_lack_outputs[*step] || self.declared_port(expr).is_some_and(|it| !it.required)
+            Expr::Ref(Root::Output { step, port }, _) => {
+                let source = &self.steps[*step];
+                let is_optional = !self.callables[source.action].outputs.all[*port].required;
+                may_lack_outputs[*step] || is_optional && source.for_each.is_none()
             }
             Expr::Ref(Root::Result(step) | Root::Failed(step), _) => may_lack_outputs[*step],
             Expr::Ref(root, _) => matches!(root, Root::Error(_)),

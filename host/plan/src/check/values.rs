@@ -26,10 +26,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn term(&mut self, term: Term<'a>, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
         match term {
-            Term::Scalar(scalar) => self.scalar(scalar, wanted),
+            Term::Scalar(scalar) => match scalar.as_str() {
+                Some(text) if self.report_lookalike(scalar, text, 0) => Typed::faulty(),
+                _ => self.scalar(scalar, wanted),
+            },
             Term::Verbatim(data) => self.verbatim(data, wanted),
             Term::Reference(reference) => self.matched_reference(&reference, wanted),
-            Term::Template(parts) => self.template(parts, json.span(), wanted),
+            Term::Template(parts) => self.template(parts, json, wanted),
             Term::Array(array) => self.array(array, wanted),
             Term::Object(object) => self.object(object, wanted),
             Term::First(alternatives) => self.first(alternatives, wanted),
@@ -58,7 +61,7 @@ impl<'a> Checker<'a> {
         fits
     }
 
-    fn template(&mut self, parts: Vec<Part<'a>>, span: Span, wanted: Wanted<'a>) -> Typed {
+    fn template(&mut self, parts: Vec<Part<'a>>, json: Json<'a>, wanted: Wanted<'a>) -> Typed {
         let text = Type::of(Kinds::TEXT);
         let anything = Wanted { ty: Type::ANY, ..wanted };
         if let [Part::Reference(only)] = &parts[..] {
@@ -74,11 +77,14 @@ impl<'a> Checker<'a> {
             return Typed { expr: Expr::Template(vec![typed.expr]), ty: text };
         }
         let check = |part| match part {
-            Part::Text(text) => Expr::Literal(text),
+            Part::Text(text, offset) => {
+                self.report_lookalike(json, text, offset);
+                Expr::Literal(text.into())
+            }
             Part::Reference(reference) => self.reference(&reference, anything).expr,
         };
         let expr = Expr::Template(parts.into_iter().map(check).collect());
-        if self.match_types(text, wanted, span, "a template with other text") {
+        if self.match_types(text, wanted, json.span(), "a template with other text") {
             Typed { expr, ty: text }
         } else {
             Typed::faulty()

@@ -21,12 +21,17 @@ pub(crate) struct Log {
     /// The id of the step being read or checked; empty outside any.
     step: String,
     scratch: String,
+    already_started: bool,
 }
 
 /// The diagnostic just logged, unless it is past those that get details.
 pub(crate) struct Entry<'l>(Option<&'l mut Diagnostic>);
 
 impl Log {
+    pub fn new(already_started: bool) -> Self {
+        Self { already_started, ..Self::default() }
+    }
+
     pub fn enter_step(&mut self, id: &str) {
         self.step.clear();
         self.step.push_str(&id[..id.floor_char_boundary(MAX_ID_BYTES)]);
@@ -58,6 +63,21 @@ impl Log {
     pub fn warning(&mut self, code: Code, span: Span, message: impl fmt::Display) -> Entry<'_> {
         self.warnings += 1;
         self.push(Severity::Warning, code, span, &message, self.warnings)
+    }
+
+    /// A fault that a plan could run with, though not as its author meant. It refuses a new run,
+    /// and is a warning for one that has begun.
+    pub fn error_unless_started(
+        &mut self,
+        code: Code,
+        span: Span,
+        message: impl fmt::Display,
+    ) -> Entry<'_> {
+        if self.already_started {
+            self.warning(code, span, message)
+        } else {
+            self.error(code, span, message)
+        }
     }
 
     fn push(

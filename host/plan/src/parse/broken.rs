@@ -1,10 +1,10 @@
 //! Tells what text that does not parse was meant to be: prose, a plan with a typo, or a plan cut off.
 
-use super::dialect;
 use super::scan::skip_trivia;
 use super::syntax_error::SyntaxError;
+use super::{dialect, reasoning};
+use crate::options::ReplyRules;
 
-pub(super) const REASONING_TAGS: [&str; 4] = ["think>", "thinking>", "reasoning>", "thought>"];
 const FENCE: &str = "```";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +18,12 @@ pub(super) enum Unparsed {
 
 /// Classifies the text at `start`, and returns where the search goes on: after all of it, so that
 /// no part of a broken plan is taken for the plan.
-pub(super) fn examine(text: &str, start: usize, error: SyntaxError) -> (Unparsed, usize) {
+pub(super) fn examine(
+    text: &str,
+    start: usize,
+    error: SyntaxError,
+    rules: ReplyRules,
+) -> (Unparsed, usize) {
     let after = text[error.offset..].trim_start();
     let indent = text[..start].trim_end_matches([' ', '\t']);
     let starts_line = indent.is_empty() || indent.ends_with('\n');
@@ -26,7 +31,7 @@ pub(super) fn examine(text: &str, start: usize, error: SyntaxError) -> (Unparsed
     if !stands_out && !opens_like_json(text, start) {
         return (Unparsed::Prose, error.offset.max(start + 1));
     }
-    let (end, is_closed) = end_of_broken(text, start);
+    let (end, is_closed) = end_of_broken(text, start, rules);
     let end = end.max(error.offset);
     let keys = || keys_in(&text[start..end]);
     let lists_steps =
@@ -48,11 +53,6 @@ pub(super) fn json_continues(text: &str, end: usize) -> bool {
     let rest =
         text[end..].trim_start_matches(|it: char| it.is_whitespace() || matches!(it, ']' | '}'));
     rest.strip_prefix(',').is_some_and(|next| next.trim_start().starts_with(['"', '\'', '{']))
-}
-
-pub(super) fn closes_reasoning(text: &[u8]) -> bool {
-    text.strip_prefix(b"</")
-        .is_some_and(|rest| REASONING_TAGS.iter().any(|tag| rest.starts_with(tag.as_bytes())))
 }
 
 /// Whether the text starts with brackets and a key, as prose hardly ever does.
@@ -92,7 +92,7 @@ fn closes_anything(text: &str) -> bool {
 
 /// Where broken JSON ends, and whether a bracket closes it. If none does, it ends with its code
 /// fence, its reasoning block or the text.
-fn end_of_broken(text: &str, start: usize) -> (usize, bool) {
+fn end_of_broken(text: &str, start: usize, rules: ReplyRules) -> (usize, bool) {
     let bytes = text.as_bytes();
     let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
     for at in start..bytes.len() {
@@ -101,12 +101,14 @@ fn end_of_broken(text: &str, start: usize) -> (usize, bool) {
             _ if escaped => {}
             b'"' => in_string = !in_string,
             _ if in_string => {}
+            _ if bytes[at..].starts_with(FENCE.as_bytes())
+                || reasoning::ends(&bytes[at..], rules) =>
+            {
+                return (at, false);
+            }
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth == 1 => return (at + 1, true),
             b'}' | b']' => depth -= 1,
-            _ if bytes[at..].starts_with(FENCE.as_bytes()) || closes_reasoning(&bytes[at..]) => {
-                return (at, false);
-            }
             _ => {}
         }
         escaped = in_string && !escaped && bytes[at] == b'\\';

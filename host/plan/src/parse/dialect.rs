@@ -1,6 +1,7 @@
 //! The many spellings of a plan's keys.
 
-use super::json::{Json, Kind, Member};
+use super::json::{Json, Member};
+use crate::diagnostic::is_typo_of;
 
 pub(super) const NO_PLAN: &str =
     r#"found no plan; expected JSON such as {"steps": [{"action": "…", "args": {…}}]}"#;
@@ -76,8 +77,18 @@ pub(super) fn is_comment(name: &str) -> bool {
     rank(&COMMENTS, name).is_some() || name.starts_with("x-") || name.starts_with("X-")
 }
 
+/// Which spelling of `steps` this is, 0 being the preferred one.
+pub(super) fn steps_rank(name: &str) -> Option<usize> {
+    rank(&STEPS, name)
+}
+
 pub(super) fn is_steps_key(name: &str) -> bool {
-    rank(&STEPS, name).is_some()
+    steps_rank(name).is_some()
+}
+
+/// The key of a plan that `name` is, or nearly is.
+pub(super) fn nearest_plan_key(name: &str) -> Option<&'static str> {
+    PLAN_KEYS.into_iter().find(|key| is_typo_of(name, key))
 }
 
 pub(super) fn is_action_key(name: &str) -> bool {
@@ -93,53 +104,8 @@ pub(super) fn member<'a>(object: Json<'a>, key: &str) -> Option<Member<'a>> {
     object.members().find(|member| member.name.eq_ignore_ascii_case(key))
 }
 
-/// The first spelling of `steps` that holds an array.
-pub(super) fn steps_member(plan: Json<'_>) -> Option<Member<'_>> {
-    let arrays = plan.members().filter(|member| member.value.kind() == Kind::Array);
-    arrays
-        .filter_map(|member| Some((rank(&STEPS, member.name)?, member)))
-        .min_by_key(|(rank, _)| *rank)
-        .map(|it| it.1)
-}
-
-/// The member of `{"plan": {"steps": …}}` that holds the plan itself.
-pub(super) fn wrapped_plan(root: Json<'_>) -> Option<Member<'_>> {
-    let holds_plan =
-        |member: &Member<'_>| is_steps_key(member.name) && steps_member(member.value).is_some();
-    root.members().find(holds_plan).filter(|_| steps_member(root).is_none())
-}
-
 pub(super) fn is_conditional(entry: Json<'_>) -> bool {
     let kind = member(entry, "type").and_then(|kind| kind.value.as_str());
     kind.is_some_and(|kind| kind.eq_ignore_ascii_case("conditional"))
         && !entry.members().any(|member| is_action_key(member.name) && !is_comment(member.name))
-}
-
-/// How surely a value among prose is a plan.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Confidence {
-    /// A bare list of things with a `name` or `type`, as sample data also is.
-    Possible,
-    Sure,
-}
-
-pub(super) fn confidence(root: Json<'_>) -> Option<Confidence> {
-    let plan = wrapped_plan(root).map_or(root, |member| member.value);
-    let steps = steps_member(plan).map_or(plan, |member| member.value);
-    let mut found = None;
-    for step in steps.elements() {
-        let actions = step
-            .members()
-            .filter(|member| is_action_key(member.name) && member.value.kind() == Kind::String);
-        let has_args =
-            || step.members().any(|member| matches!(StepKey::of(member.name), StepKey::Args(_)));
-        match actions.map(|member| !is_comment(member.name)).max() {
-            Some(plainly) if plainly || plan.kind() == Kind::Object || has_args() => {
-                return Some(Confidence::Sure);
-            }
-            Some(_) => found = Some(Confidence::Possible),
-            None => {}
-        }
-    }
-    found
 }

@@ -1,16 +1,19 @@
 //! Finds the plan in a reply, among prose, code fences and reasoning. Where that takes a guess, it refuses.
 
-use super::broken::{self, REASONING_TAGS, Unparsed};
-use super::dialect::{self, Confidence};
+use super::broken::{self, Unparsed};
+use super::dialect;
 use super::json::{Document, Json};
+use super::reasoning::{self, Marker};
 use super::scan;
+use super::shape::{self, Confidence};
 use super::syntax_error::SyntaxError;
 use super::{duplicates, verbatim};
 use crate::Source;
 use crate::diagnostic::{Code, Log};
+use crate::options::ReplyRules;
 use crate::source::{Span, Unreadable};
 
-pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
+pub(crate) fn extract(source: &Source, rules: ReplyRules, log: &mut Log) -> Option<Document> {
     let refusal = match source.unreadable() {
         Some(Unreadable::TooLarge) => Refusal::new(
             Code::TooLarge,
@@ -20,7 +23,7 @@ pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
         Some(Unreadable::Encoding { offset, message }) => {
             Refusal::new(Code::Syntax, *offset, message)
         }
-        None => match Search::new(source).find_plan() {
+        None => match Search::new(source, rules).find_plan() {
             Ok(document) => return Some(document),
             Err(refusal) => refusal,
         },
@@ -31,7 +34,7 @@ pub(crate) fn extract(source: &Source, log: &mut Log) -> Option<Document> {
 
 /// Every whole object or array outside reasoning, a plan or not, that has no duplicate key.
 pub(crate) fn values(source: &Source) -> Vec<serde_json::Value> {
-    let mut search = Search { keeps_values: true, ..Search::new(source) };
+    let mut search = Search { keeps_values: true, ..Search::new(source, ReplyRules::default()) };
     if source.unreadable().is_none() && search.run().is_ok() {
         search.findings.values
     } else {
@@ -78,6 +81,7 @@ struct Findings {
 struct Search<'a> {
     source: &'a Source,
     text: &'a str,
+    rules: ReplyRules,
     /// Where the text's first token stands.
     first: usize,
     scratch: Document,
@@ -86,11 +90,12 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(source: &'a Source) -> Self {
+    fn new(source: &'a Source, rules: ReplyRules) -> Self {
         let (text, scratch) = (source.text(), Document::new(source.shared_text()));
         Self {
             source,
             text,
+            rules,
             first: scan::skip_trivia(text, 0),
             scratch,
             findings: Findings::default(),
@@ -105,12 +110,28 @@ impl<'a> Search<'a> {
 
     fn run(&mut self) -> Result<(), Refusal> {
         let bytes = self.text.as_bytes();
-        let mut at = if self.text[self.first..].starts_with(['{', '[']) { self.first } else { 0 };
-        while let Some(found) =
-            bytes[at..].iter().position(|byte| matches!(byte, b'{' | b'[' | b'<'))
-        {
+        let unclosed = |start| {
+            Refusal::new(Code::Truncated, start, "the reply is cut off inside its reasoning")
+        };
+        let mut at = match reasoning::leading(self.text, self.rules) {
+            Some(Marker::Block(length)) => length,
+            Some(Marker::Unclosed) => return Err(unclosed(0)),
+            _ if self.text[self.first..].starts_with(['{', '[']) => self.first,
+            _ => 0,
+        };
+        let may_matter = |byte: &u8| matches!(byte, b'{' | b'[') || reasoning::may_start(*byte);
+        while let Some(found) = bytes[at..].iter().position(may_matter) {
             let start = at + found;
-            at = if bytes[start] == b'<' { self.skip_reasoning(start)? } else { self.read(start)? };
+            at = match reasoning::marker(&bytes[start..], self.rules) {
+                Some(Marker::Block(length)) => start + length,
+                Some(Marker::Unclosed) => return Err(unclosed(start)),
+                Some(Marker::End) => {
+                    self.findings = Findings::default();
+                    start + 1
+                }
+                None if matches!(bytes[start], b'{' | b'[') => self.read(start)?,
+                None => start + 1,
+            };
         }
         Ok(())
     }
@@ -130,7 +151,7 @@ impl<'a> Search<'a> {
             self.consider(start, Confidence::Sure);
             return Ok(self.text.len());
         }
-        if let Some(confidence) = dialect::confidence(self.scratch.root()) {
+        if let Some(confidence) = shape::confidence(self.scratch.root(), self.rules) {
             if confidence == Confidence::Sure && broken::json_continues(self.text, end) {
                 let expected = "the plan to go on; a bracket too many closes it here";
                 self.findings.broken.get_or_insert(SyntaxError::new(end - 1, expected));
@@ -138,20 +159,6 @@ impl<'a> Search<'a> {
             self.consider(start, confidence);
         }
         Ok(end)
-    }
-
-    fn skip_reasoning(&mut self, start: usize) -> Result<usize, Refusal> {
-        let rest = &self.text[start + 1..];
-        if broken::closes_reasoning(&self.text.as_bytes()[start..]) {
-            // Some servers leave the opening tag out: all before this was a draft.
-            self.findings = Findings::default();
-        } else if let Some(tag) = REASONING_TAGS.iter().find(|tag| rest.starts_with(**tag)) {
-            let unclosed = || {
-                Refusal::new(Code::Truncated, start, "the reply is cut off inside its reasoning")
-            };
-            return rest.find(&format!("</{tag}")).map(|end| start + end + 2).ok_or_else(unclosed);
-        }
-        Ok(start + 1)
     }
 
     fn consider(&mut self, start: usize, confidence: Confidence) {
@@ -171,8 +178,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn skip_broken(&mut self, start: usize, error: SyntaxError) -> usize {
-        let (unparsed, end) = broken::examine(self.text, start, error);
+    fn skip_broken(&mut self, start: usize, mut error: SyntaxError) -> usize {
+        // A broken draft takes the bracket of a following `[/THINK]` for the start of an array.
+        if error.offset > start + 1
+            && reasoning::ends(&self.text.as_bytes()[error.offset - 1..], self.rules)
+        {
+            error.offset -= 1;
+        }
+        let (unparsed, end) = broken::examine(self.text, start, error, self.rules);
         let finding = match unparsed {
             Unparsed::Prose if start != self.first => return end,
             Unparsed::Prose | Unparsed::OtherJson => &mut self.findings.other_json,

@@ -108,7 +108,7 @@ impl<'a> StepIds<'a> {
     }
 
     /// Whether a step has this very id.
-    pub(super) fn contains(&self, id: &str) -> bool {
+    pub fn contains(&self, id: &str) -> bool {
         self.ids.contains_key(id) || self.named_by_position(id).is_some()
     }
 
@@ -182,7 +182,7 @@ pub(super) fn as_number(id: &str) -> Option<u64> {
 }
 
 /// Letters of any script, with their marks, digits, `_` and `-`.
-pub(super) fn is_id_character(character: char) -> bool {
+pub(crate) fn is_id_character(character: char) -> bool {
     // Combining accents, and the signs of Indic and Southeast Asian scripts, of which not all count as letters.
     let is_mark = || matches!(character, '\u{300}'..='\u{36f}' | '\u{900}'..='\u{109f}' | '\u{1780}'..='\u{17d3}');
     character.is_alphanumeric()

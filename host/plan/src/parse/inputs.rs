@@ -67,7 +67,7 @@ fn read_one(input: Member<'_>, log: &mut Log) -> Option<PlanInput> {
         }
     }
     Some(PlanInput {
-        port: Port { name: input.name.into(), description, schema, required: default.is_none() },
+        port: Port { description, required: default.is_none(), ..Port::new(input.name, schema) },
         default,
     })
 }

@@ -54,13 +54,19 @@ pub(crate) struct Document {
     pub(super) text: Arc<String>,
     pub(super) nodes: Vec<Node>,
     pub(super) decoded: Vec<Decoded>,
-    /// Where the text lies in the plan, when it is the inside of a string.
-    pub(super) origin: Shifts,
+    /// Set where the text is the inside of a string.
+    pub(super) origin: Option<Arc<Enclosure>>,
+}
+
+/// Where a document lies in the one around it, which may itself lie in another.
+pub(super) struct Enclosure {
+    pub shifts: Shifts,
+    pub outer: Option<Arc<Enclosure>>,
 }
 
 impl Document {
     pub(super) fn new(text: Arc<String>) -> Self {
-        Self { text, nodes: Vec::new(), decoded: Vec::new(), origin: Shifts::default() }
+        Self { text, nodes: Vec::new(), decoded: Vec::new(), origin: None }
     }
 
     pub(super) fn root(&self) -> Json<'_> {
@@ -71,7 +77,7 @@ impl Document {
 /// A value in a [`Document`].
 #[derive(Clone, Copy)]
 pub(crate) struct Json<'a> {
-    document: &'a Document,
+    pub(super) document: &'a Document,
     index: usize,
 }
 
@@ -98,7 +104,12 @@ impl<'a> Json<'a> {
     }
 
     fn locate(self, range: Range<usize>) -> Span {
-        Span::new(self.document.origin.apply(range.start), self.document.origin.apply(range.end))
+        let (mut range, mut origin) = (range, &self.document.origin);
+        while let Some(enclosure) = origin {
+            range = enclosure.shifts.apply(range.start)..enclosure.shifts.apply(range.end);
+            origin = &enclosure.outer;
+        }
+        Span::new(range.start, range.end)
     }
 
     /// Where a part of this string's value stands in the plan.

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::ids::{Name, StepIds, StepName};
 use super::json::Json;
-use crate::Value;
 use crate::ir::{PlanInput, Retry};
 use crate::source::Span;
 
@@ -121,7 +120,8 @@ pub(crate) enum Term<'a> {
 }
 
 pub(crate) enum Part<'a> {
-    Text(Value),
+    /// Plain text, and its offset in the template.
+    Text(&'a str, usize),
     Reference(Reference<'a>),
 }
 

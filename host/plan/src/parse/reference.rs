@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::ids::{Name, StepIds, StepName, Target, is_id_character};
 use super::json::Json;
-use super::lookalike;
 use super::plan::{Origin, Part, Reference, Selector, Term};
 use crate::diagnostic::{Code, Log};
 use crate::text::Quoted;
@@ -19,7 +18,7 @@ pub(super) fn read_text<'a>(
     log: &mut Log,
 ) -> Term<'a> {
     let mut reader = Reader { json, text, ids, at: 0 };
-    let term = reader.whole().transpose().unwrap_or_else(|| reader.template(log));
+    let term = reader.whole().transpose().unwrap_or_else(|| reader.template());
     term.unwrap_or_else(|Malformed(offset, expected)| {
         let message =
             format_args!("the reference in {} is malformed: expected {expected}", Quoted(text));
@@ -58,7 +57,7 @@ impl<'a> Reader<'a, '_> {
         Ok(self.reference("")?.map(Term::Reference))
     }
 
-    fn template(&mut self, log: &mut Log) -> Result<Term<'a>, Malformed> {
+    fn template(&mut self) -> Result<Term<'a>, Malformed> {
         let (mut parts, mut plain_from) = (Vec::new(), 0);
         self.at = 0;
         while let Some(found) = self.rest().find('{') {
@@ -67,7 +66,7 @@ impl<'a> Reader<'a, '_> {
             if self.eat("{") {
                 self.take_while(char::is_whitespace);
                 if let Some(reference) = self.reference("}}")? {
-                    self.push_plain(plain_from..open, &mut parts, log);
+                    self.push_plain(plain_from..open, &mut parts);
                     parts.push(Part::Reference(reference));
                     plain_from = self.at;
                 } else {
@@ -76,17 +75,15 @@ impl<'a> Reader<'a, '_> {
             }
         }
         if parts.is_empty() {
-            lookalike::report(self.json, self.text, 0..self.text.len(), self.ids, log);
             return Ok(Term::Scalar(self.json));
         }
-        self.push_plain(plain_from..self.text.len(), &mut parts, log);
+        self.push_plain(plain_from..self.text.len(), &mut parts);
         Ok(Term::Template(parts))
     }
 
-    fn push_plain(&self, range: std::ops::Range<usize>, parts: &mut Vec<Part<'a>>, log: &mut Log) {
+    fn push_plain(&self, range: std::ops::Range<usize>, parts: &mut Vec<Part<'a>>) {
         if !range.is_empty() {
-            parts.push(Part::Text(self.text[range.clone()].into()));
-            lookalike::report(self.json, self.text, range, self.ids, log);
+            parts.push(Part::Text(&self.text[range.clone()], range.start));
         }
     }
 

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::json::{Decoded, Document, Json, Kind, Node};
+use super::json::{Decoded, Document, Enclosure, Json, Kind, Node};
 use super::syntax_error::{MAX_NESTING, SyntaxError};
 use crate::source::Span;
 
@@ -31,21 +31,35 @@ fn whole(document: &mut Document) -> Result<(), SyntaxError> {
     if offset == text.len() {
         Ok(())
     } else {
-        Err(SyntaxError::new(offset, "nothing after the closing `}`"))
+        Err(SyntaxError::new(offset, "nothing after the closing bracket"))
     }
 }
 
+/// The JSON inside a string, or where and why it is malformed.
+pub(super) type Embedded<'a> = Result<Json<'a>, (Span, &'a SyntaxError)>;
+
 impl<'a> Json<'a> {
-    /// The object that this string holds as JSON, or its syntax error. `None` if the string does
-    /// not start like an object.
-    pub(super) fn embedded(self) -> Option<Result<Self, (Span, &'a SyntaxError)>> {
-        let decoded =
-            self.decoded().filter(|decoded| decoded.text.trim_start().starts_with('{'))?;
+    /// The object inside this string; `None` if this is no string that starts like an object.
+    pub(super) fn embedded(self) -> Option<Embedded<'a>> {
+        self.embedded_from('{')
+    }
+
+    /// The array inside this string; `None` if this is no string that starts like an array.
+    pub(super) fn embedded_array(self) -> Option<Embedded<'a>> {
+        self.embedded_from('[')
+    }
+
+    /// The object or array inside this string, or else this value itself.
+    pub(super) fn or_embedded(self) -> Self {
+        self.embedded().or_else(|| self.embedded_array()).and_then(Result::ok).unwrap_or(self)
+    }
+
+    fn embedded_from(self, opener: char) -> Option<Embedded<'a>> {
+        let decoded = self.decoded().filter(|it| it.text.trim_start().starts_with(opener))?;
         let inner = decoded.inner.get_or_init(|| {
-            let mut inner = Document {
-                origin: decoded.shifts.clone(),
-                ..Document::new(Arc::new(decoded.text.clone()))
-            };
+            let mut inner = Document::new(Arc::new(decoded.text.clone()));
+            let outer = self.document.origin.clone();
+            inner.origin = Some(Arc::new(Enclosure { shifts: decoded.shifts.clone(), outer }));
             Box::new(whole(&mut inner).map(|()| inner))
         });
         Some(match &**inner {
@@ -197,7 +211,7 @@ impl Scanner<'_> {
         self.at += 1;
         let first_run = self.plain_run(quote);
         let inside = self.text[first_run.clone()].trim_ascii_start();
-        let may_hold_json = inside.starts_with('{') && !inside.starts_with("{{");
+        let may_hold_json = inside.starts_with(['{', '[']) && !inside.starts_with("{{");
         if !may_hold_json && self.eat(|byte| byte == quote) {
             self.push(Kind::String, start, 0);
             return Ok(());

@@ -92,6 +92,14 @@ impl Schema {
         if plainly_fits(value) { Ok(()) } else { self.validator()?.validate(value) }
     }
 
+    /// Whether `null` fits.
+    pub(crate) fn allows_null(&self) -> bool {
+        match self.simple() {
+            Some(simple) => simple.fits(&Value::Null),
+            None => self.admit(&mut Value::Null).is_ok(),
+        }
+    }
+
     /// Whether some text fits.
     pub fn allows_text(&self) -> bool {
         self.kinds().meets(Kinds::TEXT | Kinds::BYTES)

@@ -12,6 +12,12 @@ use crate::text::Quoted;
 
 /// Each port gets its own copy of the definitions that it uses; this bounds the values in all copies.
 const MAX_TOTAL_SIZE: usize = 1_000_000;
+/// The name of the port that collects other inputs.
+const OTHERS: &str = "...";
+/// Marks an object schema that was made from such a port, so that it converts back.
+const COLLECTS_OTHERS: &str = "x-planhost-others";
+/// The keywords that describe unlisted properties.
+const OTHERS_KEYWORDS: [&str; 2] = ["additionalProperties", "patternProperties"];
 
 /// A named input or output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,22 +31,38 @@ pub struct Port {
     pub schema: Schema,
     /// Whether it always has a value.
     pub required: bool,
+    /// Whether this input stands for all that the action allows without listing them. Its value is
+    /// an object of those, by name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub collects_others: bool,
 }
 
 impl Port {
     /// A required port without a description.
     pub fn new(name: impl Into<Arc<str>>, schema: Schema) -> Self {
-        Self { name: name.into(), description: String::new(), schema, required: true }
+        Self {
+            name: name.into(),
+            description: String::new(),
+            schema,
+            required: true,
+            collects_others: false,
+        }
     }
 
     /// One port for each property of an object schema, each with the `$defs` that it needs.
     pub fn from_object_schema(schema: &serde_json::Value) -> Result<Vec<Self>, SchemaError> {
-        split(schema).map(|(ports, _)| ports)
+        let properties = Properties::of(schema)?;
+        properties.ports(schema, schema[COLLECTS_OTHERS] == true)
     }
 
     /// The object schema that has `ports` as its properties.
     pub fn to_object_schema(ports: &[Self]) -> serde_json::Value {
         join(ports)
+    }
+
+    /// Whether `null` for this input means that it is left out, as strict tool calling writes it.
+    pub(crate) fn reads_null_as_absent(&self) -> bool {
+        !self.required && !self.schema.allows_null()
     }
 }
 
@@ -50,12 +72,18 @@ struct Properties<'a> {
     /// Each name's schemas: several where the object is a choice.
     schemas: IndexMap<&'a str, Vec<&'a Json>>,
     required: Vec<&'a str>,
-    is_listed: bool,
+    /// Whether `properties` is present, even if empty.
+    has_properties: bool,
+    forbids_others: bool,
     allows_others: bool,
 }
 
 impl<'a> Properties<'a> {
     fn of(root: &'a Json) -> Result<Self, SchemaError> {
+        let kinds = root.as_object().and_then(super::Kinds::declared);
+        if !kinds.is_some_and(|kinds| kinds.meets(super::Kinds::OBJECT)) && root != true {
+            return Err(SchemaError("the schema does not describe an object".into()));
+        }
         vet::size(root)?;
         vet::references(root)?;
         let mut properties = Self::default();
@@ -66,7 +94,8 @@ impl<'a> Properties<'a> {
     fn gather(&mut self, root: &'a Json, schema: &'a Json, always_applies: bool) {
         let Json::Object(schema) = schema else { return };
         let others = keywords::other_properties(schema);
-        self.is_listed |= schema.contains_key("properties") || others == Some(&Json::Bool(false));
+        self.has_properties |= schema.contains_key("properties");
+        self.forbids_others |= others == Some(&Json::Bool(false));
         self.allows_others |= others.is_some_and(|others| others != false);
         for (name, property) in keywords::properties(schema) {
             self.schemas.entry(name).or_default().push(property);
@@ -81,46 +110,84 @@ impl<'a> Properties<'a> {
             self.gather(root, choice, false);
         }
     }
+
+    /// One port for each property and, `with_others`, a last one that collects other names.
+    fn ports(mut self, root: &Json, with_others: bool) -> Result<Vec<Port>, SchemaError> {
+        for name in &self.required {
+            self.schemas.entry(name).or_default();
+        }
+        let required: HashSet<&str> = self.required.iter().copied().collect();
+        let mut total_size = 0;
+        let mut ports = Vec::with_capacity(self.schemas.len());
+        for (name, schemas) in &self.schemas {
+            let schema = match schemas[..] {
+                [] => json!({}),
+                [only] => only.clone(),
+                _ => json!({"anyOf": schemas}),
+            };
+            let port = self_contained(name, schema, root, &mut total_size)?;
+            ports.push(Port { required: required.contains(name), ..port });
+        }
+        if with_others {
+            let mut name = OTHERS.to_owned();
+            while self.schemas.contains_key(&*name) {
+                name.push('.');
+            }
+            let mut schema =
+                json!({"type": "object", "description": "Any other inputs, by their own names."});
+            for keyword in OTHERS_KEYWORDS {
+                if let Some(rule) = root.get(keyword).filter(|rule| **rule != true) {
+                    schema[keyword] = rule.clone();
+                }
+            }
+            let port = self_contained(&name, schema, root, &mut total_size)?;
+            ports.push(Port { required: false, collects_others: true, ..port });
+        }
+        Ok(ports)
+    }
 }
 
-/// The ports of an object schema, and whether it allows names that it does not list.
-pub(crate) fn split(root: &Json) -> Result<(Vec<Port>, bool), SchemaError> {
-    let kinds = root.as_object().and_then(super::Kinds::declared);
-    if !kinds.is_some_and(|kinds| kinds.meets(super::Kinds::OBJECT)) && root != true {
-        return Err(SchemaError("the schema does not describe an object".into()));
+/// A port for a part of `root`, with its own copy of the definitions that it uses.
+fn self_contained(
+    name: &str,
+    mut schema: Json,
+    root: &Json,
+    total_size: &mut usize,
+) -> Result<Port, SchemaError> {
+    let description = schema.as_object_mut().and_then(|it| it.shift_remove("description"));
+    let definitions = relocate(root, &mut schema, "");
+    define(&mut schema, definitions);
+    *total_size += vet::size(&schema)?;
+    if *total_size > MAX_TOTAL_SIZE {
+        return Err(SchemaError(
+            "the properties are too large once each has its definitions".into(),
+        ));
     }
-    let mut properties = Properties::of(root)?;
-    for name in &properties.required {
-        properties.schemas.entry(name).or_default();
-    }
-    let required: HashSet<&str> = properties.required.iter().copied().collect();
-    let mut total_size = 0;
-    let ports = properties.schemas.iter().map(|(name, schemas)| {
-        let mut schema = match schemas[..] {
-            [] => json!({}),
-            [only] => only.clone(),
-            _ => json!({"anyOf": schemas}),
-        };
-        let description =
-            schema.as_object_mut().and_then(|keywords| keywords.shift_remove("description"));
-        let definitions = relocate(root, &mut schema, "");
-        define(&mut schema, definitions);
-        total_size += vet::size(&schema)?;
-        if total_size > MAX_TOTAL_SIZE {
-            return Err(SchemaError(
-                "the properties are too large once each has its definitions".into(),
-            ));
-        }
-        let schema = Schema::new(schema)
-            .map_err(|error| SchemaError(format!("property {}: {error}", Quoted(name))))?;
-        let description = description.as_ref().and_then(Json::as_str).unwrap_or_default().into();
-        Ok(Port { name: (*name).into(), description, schema, required: required.contains(name) })
-    });
-    Ok((ports.collect::<Result<_, _>>()?, properties.allows_others || !properties.is_listed))
+    let schema = Schema::new(schema)
+        .map_err(|error| SchemaError(format!("property {}: {error}", Quoted(name))))?;
+    let description = description.as_ref().and_then(Json::as_str).unwrap_or_default().into();
+    Ok(Port { description, ..Port::new(name, schema) })
+}
+
+/// The inputs of a tool. It takes others too if it says so, or if it lists none and forbids none.
+pub(crate) fn tool_inputs(root: &Json) -> Result<Vec<Port>, SchemaError> {
+    let properties = Properties::of(root)?;
+    let is_open =
+        properties.allows_others || properties.schemas.is_empty() && !properties.forbids_others;
+    properties.ports(root, is_open)
+}
+
+/// The outputs of a tool, and whether it may give others too.
+pub(crate) fn tool_outputs(root: &Json) -> Result<(Vec<Port>, bool), SchemaError> {
+    let properties = Properties::of(root)?;
+    let is_open =
+        properties.allows_others || !properties.has_properties && !properties.forbids_others;
+    Ok((properties.ports(root, false)?, is_open))
 }
 
 pub(crate) fn join(ports: &[Port]) -> Json {
     let (mut properties, mut shared) = (Map::new(), Map::new());
+    let mut others = None;
     for (index, port) in ports.iter().enumerate() {
         let relocated = |suffix: &str| {
             let mut schema = port.schema.json().clone();
@@ -133,6 +200,10 @@ pub(crate) fn join(ports: &[Port]) -> Json {
             (schema, definitions) = relocated(&format!(".{index}"));
         }
         shared.extend(definitions);
+        if port.collects_others {
+            others = Some(schema);
+            continue;
+        }
         // Some clients refuse a boolean where they expect a schema.
         if let Json::Bool(fits) = schema {
             schema = if fits { json!({}) } else { json!({"not": {}}) };
@@ -145,6 +216,15 @@ pub(crate) fn join(ports: &[Port]) -> Json {
     let required: Vec<&str> =
         ports.iter().filter(|port| port.required).map(|port| &*port.name).collect();
     let mut schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    if let Some(others) = others {
+        schema["additionalProperties"] = true.into();
+        schema[COLLECTS_OTHERS] = true.into();
+        for keyword in OTHERS_KEYWORDS {
+            if let Some(rule) = others.get(keyword) {
+                schema[keyword] = rule.clone();
+            }
+        }
+    }
     define(&mut schema, shared);
     schema
 }

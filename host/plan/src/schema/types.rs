@@ -251,6 +251,12 @@ impl<'a> Types<'a> {
             .collect()
     }
 
+    /// Whether some object of this type lists the field, and does not require it.
+    pub fn lists_as_optional(&mut self, ty: Type, name: &str) -> bool {
+        let variants = self.variants(ty);
+        variants.iter().any(|it| it.fields.contains_key(name) && !it.required.contains(&name))
+    }
+
     /// The fields that every object of this type has.
     pub fn required_fields(&mut self, ty: Type) -> Vec<&'a str> {
         if ty.plain().is_some() {

@@ -166,6 +166,7 @@ fn a_plan_has_ports_as_a_task() {
     let steps = json!([
         read("a", json!({})),
         read("all", json!({"for_each": [], "continue_on_error": true})),
+        {"id": "list", "action": "fs.list", "args": {"dir": "."}},
         read("b", json!({"when": false}))
     ]);
     let ports = |plan: Json| -> Vec<String> {
@@ -175,11 +176,12 @@ fn a_plan_has_ports_as_a_task() {
             .map(|port| format!("{} {} {:#}", port.name, port.required, port.schema))
             .collect()
     };
-    let outputs = json!({"a": "ref:a.text", "b": "ref:b.text", "all": "ref:all.text", "both": {"n": 1, "a": "ref:a"}});
+    let outputs = json!({"a": "ref:a.text", "b": "ref:b.text", "all": "ref:all.text", "first": "ref:list.paths[0]", "both": {"n": 1, "a": "ref:a"}});
     let expected = [
         "a true string",
         "b true string or null",
         "all true array of (string or null)",
+        "first true string",
         "both true object {n: integer, a: object {text: string}}",
     ];
     assert_eq!(ports(json!({"steps": steps, "outputs": outputs})), expected);

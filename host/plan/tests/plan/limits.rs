@@ -41,6 +41,8 @@ fn repeated_openings_do_not_start_the_search_over() {
         "{\"a\" x}",
         "[/*",
         "<think></think>",
+        "[THINK]a[/THINK]",
+        "<|channel|>analysis",
         "\n{a}",
         "[//",
         "{\"steps\":[{\"action\":\"a\" x```",

@@ -80,21 +80,10 @@ fn text_that_only_resembles_a_reference_stays_text() {
         "$2.csv",
         "read.text",
         "${HOME}",
-        "{read}",
     ];
-    let suspect = [
-        "${read.text}",
-        "$read.text",
-        "{{read.text}}",
-        "{{ count }}",
-        "see ref:read.text",
-        "${steps.read.text}",
-    ];
-    for (texts, warnings) in [(&quiet[..], &CLEAN[..]), (&suspect, &["looks-like-reference"])] {
-        for text in texts {
-            assert_eq!(echoed(json!(text)), literal(json!(text)));
-            assert_eq!(codes(&after_three_steps(echo(json!(text)))), warnings, "{text}");
-        }
+    for text in quiet {
+        assert_eq!(echoed(json!(text)), literal(json!(text)));
+        assert_eq!(codes(&after_three_steps(echo(json!(text)))), CLEAN, "{text}");
     }
     assert_eq!(echoed(json!("ref: read.text")), output(0, 0));
 }

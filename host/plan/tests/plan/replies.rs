@@ -4,7 +4,9 @@ use planhost_plan::Source;
 use planhost_plan::reply::{called_actions, json_values};
 use serde_json::json;
 
-use crate::support::{codes, diagnostics, last_argument, literal, meaning};
+use crate::support::{
+    CATALOG, CLEAN, codes, diagnostics, echo, last_argument, literal, meaning, verdicts,
+};
 
 const PLAN: &str = r#"{"steps": [{"action": "core.echo", "args": {"value": "final é"}}]}"#;
 const DRAFT: &str = r#"{"steps": [{"action": "core.echo", "args": {"value": "draft"}}]}"#;
@@ -30,6 +32,108 @@ fn wrappings_leave_the_plan_as_it_is() {
     for reply in replies {
         assert_eq!(meaning(&reply), meaning(PLAN), "{reply}");
     }
+}
+
+#[test]
+fn a_draft_in_any_family_of_markers_is_never_run() {
+    let markers = [
+        ("<think>", "</think>"),
+        ("<Thought>", "</Thought>"),
+        ("<seed:think>", "</seed:think>"),
+        ("<think:a1>", "</think:a1>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        (" to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]\n"),
+        ("Here is my thought process: ", " Here is my response: "),
+    ];
+    for (open, close) in markers {
+        let thought = format!("Maybe {DRAFT}? No.");
+        assert_eq!(codes(format!("{open}{thought}{close}Which numbers?")), ["no-plan"], "{open}");
+        assert_eq!(codes(format!("{open}{thought}")), ["truncated"], "{open}");
+        assert_eq!(
+            meaning(format!("{open}{thought}{close}{PLAN}<|end|>")),
+            meaning(PLAN),
+            "{open}"
+        );
+        // The prompt may have held the opening marker. Granite's closing words are ordinary prose.
+        if !close.contains("my response") {
+            let reply = format!("{thought} Or {{\"steps\": [\n{close}{PLAN}");
+            assert_eq!(meaning(reply), meaning(PLAN), "{open}");
+        }
+    }
+    assert_eq!(meaning(format!("analysis of the goal, <no_think>: {PLAN}")), meaning(PLAN));
+}
+
+#[test]
+fn steps_in_a_string_and_a_plan_in_a_wrapper_are_read() {
+    let steps = json!([echo(json!("final é"))]);
+    let calls =
+        json!([{"name": "core.echo", "arguments": json!({"value": "final é"}).to_string()}]);
+    for plan in [
+        json!({"steps": steps.to_string(), "name": "x"}),
+        json!({"steps": calls.to_string()}),
+        json!({"plan": PLAN}),
+        json!({"answer": {"steps": steps}}),
+        json!({"workflow": steps}),
+        json!({"tool_calls": calls}),
+        json!({"response": {"result": {"steps": steps.to_string()}}}),
+    ] {
+        assert_eq!(meaning(&plan), meaning(PLAN), "{plan}");
+        assert_eq!(meaning(format!("Here: {plan} Done.")), meaning(PLAN), "{plan}");
+    }
+    let with_finally = json!({"steps": [], "finally": steps.to_string()});
+    assert_eq!(meaning(&with_finally), meaning(PLAN));
+    assert_eq!(
+        meaning(format!(r#"Given {{"log": [{{"action": "login"}}]}}: {PLAN}"#)),
+        meaning(PLAN)
+    );
+    for key in ["finally", "thought", "analysis"] {
+        assert_eq!(codes(&json!({key: steps})), ["no-plan"]);
+    }
+    assert_eq!(codes(format!(r#"{{"answer": {DRAFT}}} or {PLAN}"#)), ["multiple-plans"]);
+    assert_eq!(codes(r#"Here: {"steps": "[{'action': }]"}"#), ["syntax"]);
+}
+
+#[test]
+fn a_fault_in_a_string_within_a_string_is_placed_in_the_reply() {
+    let steps =
+        json!([{"action": "core.echo", "args": json!({"value": "ref:gone.x"}).to_string()}]);
+    let reply = json!({"steps": steps.to_string()}).to_string();
+    assert_eq!(diagnostics(&reply)[0].column, reply.find("gone").unwrap() + 1);
+}
+
+#[test]
+fn an_unused_key_that_was_meant_to_act_is_an_error() {
+    let (steps, others) = (json!([echo(json!(1))]), json!([echo(json!(2))]));
+    let with = |key: &str, value: &serde_json::Value| {
+        verdicts(CATALOG.check(&json!({"steps": steps, key: value})))
+    };
+    for (key, value) in [
+        ("finaly", json!([])),
+        ("output", json!({"a": 1})),
+        ("cleanup", others.clone()),
+        ("actions", others.clone()),
+        ("rollback", others[0].clone()),
+        ("hooks", json!({"on_error": others})),
+        ("after", json!(others.to_string())),
+    ] {
+        assert_eq!(with(key, &value), ["error unknown-key"], "{key}");
+    }
+    for (key, value) in [("goal", json!("Say it")), ("metadata", json!({"tool": "editor"}))] {
+        assert_eq!(with(key, &value), ["warning unknown-key"], "{key}");
+    }
+    assert_eq!(with("x-draft", &others), CLEAN);
+    assert_eq!(with("actions", &steps), CLEAN);
+    let outside = json!({"plan": {"steps": steps}, "finally": others});
+    assert_eq!(verdicts(CATALOG.check(&outside)), ["error unknown-key"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use planhost_plan::ir::{Expr, Program, Root, Step};
-use planhost_plan::{ActionList, Catalog, Diagnostic, Rejected, Source};
+use planhost_plan::{ActionList, Catalog, Diagnostic, Rejected, Severity, Source};
 use serde_json::{Value as Json, json};
 
 pub static CATALOG: LazyLock<Catalog> =
@@ -30,6 +30,15 @@ pub fn diagnostics(plan: impl Into<Source>) -> Vec<Diagnostic> {
 
 pub fn codes(plan: impl Into<Source>) -> Vec<String> {
     codes_of(CATALOG.check(plan))
+}
+
+/// Each diagnostic as `error CODE` or `warning CODE`.
+pub fn verdicts(outcome: Result<ActionList, Rejected>) -> Vec<String> {
+    let verdict = |found: Diagnostic| {
+        let severity = if found.severity == Severity::Error { "error" } else { "warning" };
+        format!("{severity} {}", found.code)
+    };
+    diagnostics_of(outcome).into_iter().map(verdict).collect()
 }
 
 #[track_caller]

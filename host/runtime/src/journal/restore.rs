@@ -166,7 +166,7 @@ impl Restorer {
 
 /// What the plan was once accepted with must not now keep it from its end.
 fn for_started_run(mut options: CheckOptions) -> CheckOptions {
-    options.deny_warnings = false;
+    options.already_started = true;
     options
 }
 
