@@ -15,3 +15,4 @@ mod planner;
 mod plugins;
 mod released;
 mod support;
+mod undo;

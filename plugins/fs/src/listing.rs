@@ -5,8 +5,8 @@ use std::path::Path;
 
 use planhost_sdk::{Error, Result};
 
-use crate::change::SIDE_FILE;
-use crate::paths::at;
+use crate::disk::SIDE_FILE;
+use crate::paths::{Outcome, at};
 
 pub fn list(dir: &str, glob: &str) -> Result<Vec<String>> {
     fast_glob::validate(glob)
@@ -36,7 +36,7 @@ pub fn list(dir: &str, glob: &str) -> Result<Vec<String>> {
 }
 
 /// Each name, and whether it is a folder. A link to a folder is not one, so no loop is followed.
-fn entries(folder: &Path) -> std::io::Result<Vec<(String, bool)>> {
+fn entries(folder: &Path) -> Outcome<Vec<(String, bool)>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

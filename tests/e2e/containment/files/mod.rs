@@ -1,5 +1,7 @@
 //! Paths read as in the shell, and end at the grants.
 
+mod protected;
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
