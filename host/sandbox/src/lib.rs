@@ -18,6 +18,7 @@ mod plugin;
 mod sandbox;
 
 mod call;
+mod compile;
 mod contract;
 mod files;
 mod grants;
@@ -26,6 +27,7 @@ mod imports;
 mod instance;
 mod load;
 mod plain;
+mod share;
 mod store;
 mod sys;
 

@@ -104,6 +104,11 @@ impl Plugin {
         self
     }
 
+    /// Whether it is one of the standard plugins, which give way to a user's plugin of the same name.
+    pub fn is_standard(&self) -> bool {
+        self.source.is_standard()
+    }
+
     /// The grants, settings and limits that it has been given.
     pub fn options(&self) -> &PluginOptions {
         &self.options

@@ -2,6 +2,8 @@
 //!
 //! Embedders reach them through the `standard-plugins` feature of the `planhost` crate.
 
+use std::fmt;
+
 /// One compiled standard plugin.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -12,6 +14,14 @@ pub struct StandardPlugin {
     pub bytes: &'static [u8],
     /// The digest of `bytes`, taken at build time so that no start-up pays for it.
     pub sha256: [u8; 32],
+    /// What its `describe` returns, as JSON, so that a host need not compile it to list its actions.
+    pub manifest: &'static str,
+}
+
+impl fmt::Debug for StandardPlugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StandardPlugin").field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 /// Every standard plugin, sorted by name.

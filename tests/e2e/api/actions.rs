@@ -125,7 +125,7 @@ async fn an_action_hears_of_a_cancel_before_it_is_dropped() {
 #[tokio::test]
 async fn names_are_unique_over_plugins_actions_and_tasks() {
     let host = Rig::new().host().await;
-    assert!(matches!(host.add(constant("core.echo", 1)).await, Err(Error::Duplicate(_))));
+    assert!(matches!(host.add(constant("rig.note", 1)).await, Err(Error::Duplicate(_))));
     assert!(matches!(
         host.add(planhost::Task::new("rig.note", "[]")).await,
         Err(Error::Duplicate(_))

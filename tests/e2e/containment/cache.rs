@@ -110,3 +110,18 @@ async fn hosts_that_start_together_share_a_cache() {
     futures::future::join_all((0..8).map(|_| compilations_to_call(&desk, "tiny.go"))).await;
     assert_eq!(compilations_to_call(&desk, "tiny.go").await, 0);
 }
+
+/// The mount is private to the test's own processes, and goes with them.
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs user namespaces; make test-all"]
+fn a_cache_on_a_noexec_mount_works() {
+    let desk = desk();
+    let call = "planhost call tiny.go --plugin tiny.wasm";
+    let script = format!("mkdir cache && mount -t tmpfs -o noexec tmpfs cache && {call} && {call}");
+    let mut unshare = desk.program("unshare");
+    unshare.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+    let output = unshare.env("PLANHOST_CACHE_DIR", desk.path("cache")).output().unwrap();
+    let stderr = crate::support::Finished::from(output).exits(0).stderr;
+    assert_eq!(stderr.matches("compiling").count(), 1, "{stderr}");
+}

@@ -170,3 +170,25 @@ async fn a_guest_released_for_wit_1_0_0_still_runs() {
     );
     assert!(script(&host, "pure", "fail-retryable later").await.unwrap_err().retryable);
 }
+
+#[tokio::test]
+async fn a_users_plugin_action_or_task_wins_over_a_standard_one() {
+    let desk = Desk::new();
+    let own = || Tiny { name: "math", ..TINY }.plugin();
+    let task = r#"[{"action": "math.go"}]"#;
+    let standard_first = builder(&desk).standard_plugins().plugin(own()).task("core.echo", task);
+    let standard_first = standard_first.build().await.unwrap();
+    let standard_last = builder(&desk).plugin(own()).task("core.echo", task).build().await.unwrap();
+    for (_, plugin) in Plugin::standard() {
+        standard_last.add(plugin).await.unwrap();
+    }
+    for host in [standard_first, standard_last] {
+        assert!(host.catalog().get("math.add").is_none());
+        // The standard `core.echo` would need an input.
+        assert_eq!(run(&host, json!([{"action": "core.echo"}])).await.error, None);
+        assert!(host.add(own()).await.unwrap_err().to_string().contains("twice"));
+    }
+
+    desk.write("math.wasm", Tiny { name: "math", ..TINY }.bytes());
+    desk.planhost(&["call", "math.go", "--plugin", "math.wasm"]).exits(0);
+}

@@ -3,6 +3,7 @@
 //! Every guest, folder and server here is the test's own. `docs/security.md` names these tests.
 
 mod cache;
+mod compiling;
 mod components;
 mod effects;
 mod files;
@@ -12,7 +13,9 @@ mod loading;
 mod network;
 mod plain;
 mod process;
+mod proxy;
 mod server;
+mod sharing;
 
 use planhost::{Failure, FailureSource, Grants, Host, HostBuilder, Plugin, Report};
 use planhost_test_support::guest;
@@ -63,9 +66,16 @@ async fn refusal(builder: HostBuilder) -> String {
 /// Runs `script` through the real binary, with the misbehaving guest loaded.
 fn call(desk: &Desk, script: &str, flags: &[&str]) -> std::process::Command {
     let mut command = desk.command(&["call", "misbehaving.write", &format!("do={script}")]);
-    command.args(flags);
+    without_proxies(command.args(flags));
     if !flags.contains(&"--config") {
         command.arg("--plugin").arg(guest("misbehaving"));
+    }
+    command
+}
+
+fn without_proxies(command: &mut std::process::Command) -> &mut std::process::Command {
+    for name in ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
+        command.env_remove(name).env_remove(name.to_lowercase());
     }
     command
 }

@@ -142,3 +142,21 @@ async fn a_faulty_grant_is_named_without_its_secret() {
         assert!(message.contains(words) && !message.contains("s3cret"), "{message}");
     }
 }
+
+#[tokio::test]
+async fn a_default_port_that_is_written_out_is_the_same_origin() {
+    for (granted, requested) in [(":443", ""), ("", ":443")] {
+        let grants =
+            Grants::default().http_header(format!("https://a.test{granted}"), "X-Key", "key");
+        let stub: planhost::HttpStub = std::sync::Arc::new(|request| {
+            let headers = request.headers();
+            Err(format!("{} with key: {}", headers["host"] == "a.test", headers["x-key"] == "key"))
+        });
+        let builder = builder(&Desk::new()).http_stub(stub);
+        let host = builder.plugin(misbehaving().grants(grants)).build().await.unwrap();
+        let seen = script(&host, "read", &format!("try http GET https://a.test{requested}/"))
+            .await
+            .unwrap();
+        assert!(seen.contains("true with key: true"), "{seen}");
+    }
+}

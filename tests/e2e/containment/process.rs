@@ -9,7 +9,7 @@ use super::{call, step};
 use crate::support::{Desk, Finished};
 
 /// `planhost run` of these steps, after the shell has run `prelude`.
-fn run_after(prelude: &str, desk: &Desk, steps: Vec<Value>, flags: &[&str]) -> Command {
+pub fn run_after(prelude: &str, desk: &Desk, steps: Vec<Value>, flags: &[&str]) -> Command {
     desk.write("plan.json", json!(steps).to_string());
     let planhost = desk.command(&["run", "plan.json", "--json", "--no-journal"]);
     let mut shell = Command::new("sh");
@@ -26,7 +26,16 @@ fn run_after(prelude: &str, desk: &Desk, steps: Vec<Value>, flags: &[&str]) -> C
     shell
 }
 
-fn tolerated(effect: &str, script: &str) -> Value {
+/// The most memory that the command held. It must succeed.
+#[cfg(target_os = "linux")]
+pub fn peak_mib_of(command: &mut Command) -> u64 {
+    let quiet = std::process::Stdio::null;
+    let (status, peak) = crate::support::peak_memory_mib(command.stdout(quiet()).stderr(quiet()));
+    assert!(status.success());
+    peak
+}
+
+pub fn tolerated(effect: &str, script: &str) -> Value {
     let mut step = step(effect, script);
     step["continue_on_error"] = json!(true);
     step
@@ -82,11 +91,7 @@ fn the_hosts_memory_stays_bounded() {
         let steps =
             scripts.iter().chain(&["sleep 200"]).map(|script| tolerated("write", script)).collect();
         let mut command = run_after("true", &desk, steps, &["--config", "config.toml"]);
-        let quiet = std::process::Stdio::null;
-        let (status, peak) =
-            crate::support::peak_memory_mib(command.stdout(quiet()).stderr(quiet()));
-        assert!(status.success());
-        peak
+        peak_mib_of(&mut command)
     };
     // The first run may have to compile.
     let [_, calm]: [u64; 2] = [peak_mib(&[]), peak_mib(&[])];

@@ -59,11 +59,15 @@ impl Server {
     }
 }
 
-fn answer(mut stream: impl Read + Write, log: &Mutex<Vec<String>>) -> io::Result<()> {
+pub fn read_head(mut stream: impl Read) -> io::Result<String> {
     let lines = BufReader::new(&mut stream)
         .lines()
         .take_while(|line| !line.as_ref().is_ok_and(String::is_empty));
-    let head = lines.collect::<io::Result<Vec<_>>>()?.join("\n");
+    Ok(lines.collect::<io::Result<Vec<_>>>()?.join("\n"))
+}
+
+fn answer(mut stream: impl Read + Write, log: &Mutex<Vec<String>>) -> io::Result<()> {
+    let head = read_head(&mut stream)?;
     log.lock().unwrap().push(head.clone());
     let path = head.split(' ').nth(1).unwrap_or_default();
     let (chunk, pause) = match (path, path.strip_prefix("/to/")) {
@@ -73,6 +77,7 @@ fn answer(mut stream: impl Read + Write, log: &Mutex<Vec<String>>) -> io::Result
                 "HTTP/1.1 302 Found\r\nlocation: {url}\r\ncontent-length: 0\r\n\r\n"
             );
         }
+        ("/hang-up", _) => return Ok(()),
         ("/drip", _) => (".".to_owned(), 20),
         ("/endless", _) => (".".repeat(64 << 10), 0),
         _ => return write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: 5\r\n\r\nhello"),

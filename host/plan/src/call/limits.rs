@@ -53,7 +53,8 @@ macro_rules! limits {
 limits! {
     /// Fuel for one call, about one unit per instruction. Default 10^10. Waiting burns none.
     fuel = 10_000_000_000;
-    /// Time for one call, computing or blocked. Default 30 s. Waiting for a slot or an approval is free.
+    /// Time for one call, computing or blocked. Default 30 s. Waiting for a slot, a core, memory or an
+    /// approval is free.
     timeout_ms = 30_000;
     /// All memories and tables of one instance, and the size of one call's inputs. Default 256 MiB.
     memory_mb = 256;
@@ -65,6 +66,10 @@ limits! {
     write_mb = 1024;
     /// Files, streams and requests that one call holds open. Default 1,024.
     handles = 1024;
+    /// Time for compiling one plugin. Default ten minutes.
+    compile_timeout_ms = 600_000;
+    /// Memory for compiling one plugin, as estimated from its code beforehand. Default 4 GiB.
+    compile_memory_mb = 4096;
     /// Time for a run's steps, and as much again for its `finally`. Default one hour.
     run_timeout_ms = 3_600_000;
     /// Calls in a run, with retries and tasks, and as many again in its `finally`. Default 10^6.
@@ -75,6 +80,9 @@ limits! {
     tokens = 100_000;
     /// Calls in flight, over all runs of the host or scope. Default 64.
     concurrency = 64;
+    /// The memory of all of the host's instances together, for which calls wait. Default 0, which
+    /// stands for half of what the machine or the process's cgroup has.
+    host_memory_mb = 0;
 }
 
 impl Limits {
@@ -99,6 +107,7 @@ impl Limits {
             results_mb: None,
             tokens: None,
             concurrency: None,
+            host_memory_mb: None,
             ..self
         }
     }
@@ -108,7 +117,8 @@ impl Limits {
         if self == self.per_call() {
             return Ok(());
         }
-        let keys = "`run_timeout_ms`, `calls`, `results_mb`, `tokens` and `concurrency`";
+        let keys =
+            "`run_timeout_ms`, `calls`, `results_mb`, `tokens`, `concurrency` and `host_memory_mb`";
         Err(format!("`{owner}` can have only limits per call: set {keys} for the host"))
     }
 }

@@ -1,4 +1,7 @@
 //! Everything that is registered with a host, as an immutable snapshot.
+//!
+//! Names are unique, except that a user's plugin, action or task takes the place of a standard one,
+//! whichever is added first.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,6 +25,7 @@ pub(crate) struct Registry {
 pub(crate) struct Installed {
     pub component: Arc<Component>,
     pub options: PluginOptions,
+    is_standard: bool,
 }
 
 #[derive(Clone)]
@@ -44,22 +48,27 @@ pub(crate) enum Kind {
 
 impl Installed {
     pub fn new(component: Arc<Component>, plugin: &Plugin) -> Self {
-        Self { component, options: plugin.options().clone() }
+        Self { component, options: plugin.options().clone(), is_standard: plugin.is_standard() }
     }
 }
 
 impl Registry {
     pub fn add_plugin(&mut self, plugin: Installed) -> Result<(), Error> {
         let (name, origin) = (plugin.component.name().clone(), plugin.component.origin());
-        if let Some(other) = self.plugins.get(&name) {
-            return Err(Error::Duplicate(format!(
-                "plugin `{name}` ({} and {origin})",
-                other.component.origin()
-            )));
+        match self.plugins.get(&name) {
+            Some(other) if other.is_standard == plugin.is_standard => {
+                let other = other.component.origin();
+                return Err(Error::Duplicate(format!("plugin `{name}` ({other} and {origin})")));
+            }
+            Some(_) if plugin.is_standard => return Ok(()),
+            Some(_) => self.remove_plugin(&name)?,
+            None => {}
         }
         plugin.options.limits.validate_per_call(&name).map_err(Error::Config)?;
         for (index, def) in plugin.component.actions().iter().enumerate() {
-            self.insert(def.clone(), Kind::Plugin { plugin: name.clone(), index })?;
+            if !(plugin.is_standard && self.is_taken(&def.name)) {
+                self.insert(def.clone(), Kind::Plugin { plugin: name.clone(), index })?;
+            }
         }
         self.plugins.insert(name, plugin);
         Ok(())
@@ -71,7 +80,7 @@ impl Registry {
     }
 
     pub fn add_task(&mut self, task: Task) -> Result<(), Error> {
-        self.check_name_is_free(&task.name)?;
+        self.claim_name(&task.name)?;
         self.tasks.insert(task.name, task.plan);
         Ok(())
     }
@@ -81,16 +90,26 @@ impl Registry {
     }
 
     pub fn insert(&mut self, def: Arc<ActionDef>, kind: Kind) -> Result<(), Error> {
-        self.check_name_is_free(&def.name)?;
+        self.claim_name(&def.name)?;
         self.actions.insert(def.name.clone(), Registered { def, kind });
         Ok(())
     }
 
-    fn check_name_is_free(&self, name: &str) -> Result<(), Error> {
+    fn is_taken(&self, name: &str) -> bool {
+        self.actions.contains_key(name) || self.tasks.contains_key(name)
+    }
+
+    /// Removes a standard action of this name. Any other holder of the name is an error.
+    fn claim_name(&mut self, name: &str) -> Result<(), Error> {
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(Error::Config(format!("{name:?} cannot name an action")));
         }
-        if self.actions.contains_key(name) || self.tasks.contains_key(name) {
+        if let Some(Registered { kind: Kind::Plugin { plugin, .. }, .. }) = self.actions.get(name)
+            && self.plugins.get(plugin).is_some_and(|plugin| plugin.is_standard)
+        {
+            self.actions.remove(name);
+        }
+        if self.is_taken(name) {
             return Err(Error::Duplicate(format!("action `{name}`")));
         }
         Ok(())

@@ -61,8 +61,9 @@ impl Console {
             .filter(|_| pause_is_over || output.progress_reports < PROGRESS_BURST)
         {
             output.progress_reports = output.progress_reports.saturating_add(1);
-            output.last_progress = Some(now);
             context.progress(fraction, message);
+            // Afterwards, so that a slow listener cannot keep the guest waiting all the time.
+            output.last_progress = Some(Instant::now());
         }
     }
 

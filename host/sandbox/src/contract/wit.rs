@@ -1,6 +1,7 @@
 //! The types of `wit/plugin.wit`, written out so that inputs can be lowered from borrowed data.
-//! wasmtime checks them against each component.
+//! wasmtime checks them against each component. A standard plugin's manifest also comes as JSON.
 
+use serde::Deserialize;
 use wasmtime::component::{ComponentType, Lift, Lower};
 
 pub(crate) const PACKAGE: &str = "planhost:plugin/";
@@ -25,7 +26,7 @@ pub(crate) type InvokeParams<'a> = (&'a str, &'a [Input<'a>]);
 pub(crate) type Invoked = (Result<Vec<Output>, Failure>,);
 pub(crate) type CleanedUp = (Result<(), Failure>,);
 
-#[derive(ComponentType, Lift)]
+#[derive(ComponentType, Lift, Deserialize)]
 #[component(record)]
 pub(crate) struct Port {
     pub name: String,
@@ -34,7 +35,7 @@ pub(crate) struct Port {
     pub required: bool,
 }
 
-#[derive(ComponentType, Lift)]
+#[derive(ComponentType, Lift, Deserialize)]
 #[component(record)]
 pub(crate) struct Action {
     pub name: String,
@@ -45,14 +46,14 @@ pub(crate) struct Action {
     pub annotations: Vec<(String, String)>,
 }
 
-#[derive(ComponentType, Lift)]
+#[derive(ComponentType, Lift, Deserialize)]
 #[component(record)]
 pub(crate) struct Capability {
     pub kind: String,
     pub target: String,
 }
 
-#[derive(ComponentType, Lift)]
+#[derive(ComponentType, Lift, Deserialize)]
 #[component(record)]
 pub(crate) struct Manifest {
     pub name: String,
@@ -78,7 +79,8 @@ pub(crate) struct Failure {
 /// A WIT enum, and its conversion to the host's enum with the same cases.
 macro_rules! enums {
     ($($name:ident => $target:ty { $($case:ident = $wit:tt),* })*) => {$(
-        #[derive(Clone, Copy, ComponentType, Lift)]
+        #[derive(Clone, Copy, ComponentType, Lift, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
         #[component(enum)]
         #[repr(u8)]
         #[allow(dead_code, reason = "only lifting makes these")]

@@ -1,30 +1,19 @@
-//! Sends one admitted request, on a connection of its own.
+//! Opens connections: name lookup, TCP and TLS.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use futures::StreamExt;
-use http::{Request, Response, Uri};
-use http_body_util::{BodyExt, StreamBody};
-use hyper::body::Incoming;
-use hyper_util::rt::TokioIo;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsConnector;
-use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
+use wasmtime_wasi_http::Error;
 
 use crate::call::CallState;
 use crate::grants::{AllowedAddresses, Origin};
-
-/// For each set of headers and each body's buffer, of which a guest may hold as many as `handles`.
-pub(super) const MAX_BUFFER: usize = 64 << 10;
-
-/// Drives a connection while the response's body is read.
-pub(super) type Driver = Box<dyn Future<Output = Result<(), Error>> + Send>;
 
 /// How long an address may stay silent when there are more to try.
 const TIMEOUT_PER_ADDRESS: Duration = Duration::from_secs(3);
@@ -54,85 +43,33 @@ static TLS: LazyLock<Option<Arc<ClientConfig>>> = LazyLock::new(|| {
     ))
 });
 
-trait Connection: AsyncRead + AsyncWrite + Send + Unpin {}
+pub(super) type Connection = Box<dyn Stream>;
 
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Connection for T {}
+pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
-pub(crate) async fn send(
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// The addresses that are checked here are the ones connected to: there is no second lookup.
+pub(super) async fn allowed_addresses(
     call: &CallState,
     origin: &Origin,
     allowed: &AllowedAddresses,
-    mut request: Request<WasiBody>,
-    options: RequestOptions,
-) -> Result<(Response<WasiBody>, Driver), Error> {
-    let connection = with_timeout(
-        options.connect_timeout,
-        Error::ConnectionTimeout,
-        connect(call, origin, allowed),
-    )
-    .await?;
-    let mut client = hyper::client::conn::http1::Builder::new();
-    let (mut sender, connection) =
-        client.max_buf_size(2 * MAX_BUFFER).handshake(TokioIo::new(connection)).await?;
-    // Aborted when dropped, which happens with the instance at the latest.
-    let driver = wasmtime_wasi::runtime::spawn(connection);
-
-    let path = request.uri().path_and_query().map_or("", |path| path.as_str());
-    let path = format!("/{}", path.strip_prefix('/').unwrap_or(path));
-    *request.uri_mut() =
-        Uri::builder().path_and_query(path).build().map_err(|_| Error::HttpRequestUriInvalid)?;
-    let response = async { Ok(sender.send_request(request).await?) };
-    let response =
-        with_timeout(options.first_byte_timeout, Error::ConnectionReadTimeout, response).await?;
-    let driver = async {
-        // The body reports whatever went wrong with the connection.
-        _ = driver.await;
-        Ok(())
-    };
-    Ok((
-        response.map(|body| with_read_timeout(body, options.between_bytes_timeout)),
-        Box::new(driver),
-    ))
-}
-
-/// A guest may set shorter timeouts than its call's.
-async fn with_timeout<T>(
-    limit: Option<Duration>,
-    late: Error,
-    work: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    match limit {
-        Some(limit) => tokio::time::timeout(limit, work).await.unwrap_or(Err(late)),
-        None => work.await,
-    }
-}
-
-fn with_read_timeout(body: Incoming, pause: Option<Duration>) -> WasiBody {
-    let frames = futures::stream::try_unfold(body, move |mut body| async move {
-        let frame = with_timeout(pause, Error::ConnectionReadTimeout, async {
-            Ok(body.frame().await.transpose()?)
-        })
-        .await?;
-        Ok(frame.map(|frame| (frame, body)))
-    });
-    BodyExt::boxed_unsync(StreamBody::new(frames.fuse()))
-}
-
-async fn connect(
-    call: &CallState,
-    origin: &Origin,
-    allowed: &AllowedAddresses,
-) -> Result<Box<dyn Connection>, Error> {
-    // The addresses that are checked are the ones that are connected to: there is no second lookup.
+) -> Result<Vec<SocketAddr>, Error> {
     let mut addresses = resolve(origin).await?;
     addresses.retain(|address| allowed.allows(address.ip()));
-    let Some((last, others)) = addresses.split_last() else {
+    if addresses.is_empty() {
         let how_to_allow = call.access.how_to_allow(true, "http", &origin.to_string());
         call.refuse(format!(
             "{origin} is at a private address, which no wildcard covers; {how_to_allow}"
         ));
         return Err(Error::DestinationIpProhibited);
-    };
+    }
+    Ok(addresses)
+}
+
+/// Connects to the first address that answers.
+pub(super) async fn tcp(addresses: &[SocketAddr]) -> Result<Connection, Error> {
+    let (last, others) = addresses.split_last().ok_or(Error::DestinationNotFound)?;
     let stream = 'connected: {
         for address in others {
             if let Ok(Ok(stream)) =
@@ -148,10 +85,10 @@ async fn connect(
         })?
     };
     _ = stream.set_nodelay(true);
-    if origin.tls { secure(stream, origin).await } else { Ok(Box::new(stream)) }
+    Ok(Box::new(stream))
 }
 
-async fn resolve(origin: &Origin) -> Result<Vec<SocketAddr>, Error> {
+pub(super) async fn resolve(origin: &Origin) -> Result<Vec<SocketAddr>, Error> {
     if let Some(ip) = origin.ip() {
         return Ok(vec![SocketAddr::new(ip, origin.port)]);
     }
@@ -163,7 +100,13 @@ async fn resolve(origin: &Origin) -> Result<Vec<SocketAddr>, Error> {
     lookup.await.ok().flatten().ok_or(Error::DnsError { rcode: None, info_code: None })
 }
 
-async fn secure(stream: TcpStream, origin: &Origin) -> Result<Box<dyn Connection>, Error> {
+pub(super) async fn secure_if_tls(
+    stream: Connection,
+    origin: &Origin,
+) -> Result<Connection, Error> {
+    if !origin.tls {
+        return Ok(stream);
+    }
     let name = match origin.ip() {
         Some(ip) => ip.into(),
         None => ServerName::try_from(origin.host.to_string())

@@ -12,7 +12,7 @@ use wasmtime_wasi_http::{
     Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks,
 };
 
-use super::connect::{self, Driver, MAX_BUFFER};
+use super::send::{self, Driver, MAX_BUFFER};
 use crate::call::CallState;
 use crate::context::HttpStub;
 use crate::grants::{AllowedAddresses, Origin};
@@ -57,8 +57,7 @@ impl WasiHttpHooks for RequestFilter {
                     Box::new(async { Ok(()) }) as Driver,
                 )),
                 None => {
-                    connect::send(&call, &origin, &allowed, request, options.unwrap_or_default())
-                        .await
+                    send::send(&call, &origin, &allowed, request, options.unwrap_or_default()).await
                 }
             }
         })

@@ -9,6 +9,7 @@ use wasmtime::{Config, Enabled, PoolingAllocationConfig, WasmFeatures};
 
 use super::ticker::Ticker;
 use super::warm::{self, WarmInstances};
+use crate::share::Shared;
 use crate::store::{MAX_CORE_INSTANCES, MAX_TABLE_ELEMENTS, StoreData};
 use crate::{imports, sys};
 
@@ -26,12 +27,14 @@ const TABLES_PER_SLOT: u32 = 4;
 /// Both are set up on first use.
 pub(crate) struct Engines {
     slots: u32,
+    shared: Arc<Shared>,
     pooled: OnceLock<Option<Arc<Engine>>>,
     on_demand: OnceLock<Result<Arc<Engine>, String>>,
 }
 
 pub(crate) struct Engine {
     pub linker: Linker<StoreData>,
+    pub shared: Arc<Shared>,
     pub ticker: Ticker,
     pub warm: Arc<WarmInstances>,
     /// Differs between engines that cannot run each other's code.
@@ -39,9 +42,10 @@ pub(crate) struct Engine {
 }
 
 impl Engines {
-    pub fn new(slots: usize, _host_limits: Limits) -> Self {
+    pub fn new(slots: usize, host_limits: Limits) -> Self {
         Self {
             slots: u32::try_from(slots).unwrap_or(u32::MAX),
+            shared: Shared::new(host_limits),
             pooled: OnceLock::new(),
             on_demand: OnceLock::new(),
         }
@@ -53,6 +57,7 @@ impl Engines {
             let engine = Engine::start(
                 common_config().allocation_strategy(pool(self.slots.saturating_add(warm::SLOTS))),
                 self.slots,
+                &self.shared,
             );
             engine.inspect_err(|error| tracing::debug!("no instance pool: {error:#}")).ok()
         };
@@ -67,7 +72,7 @@ impl Engines {
                 .memory_reservation(0)
                 .memory_guard_size(64 << 10)
                 .memory_reservation_for_growth(32 << 20);
-            Engine::start(&config, self.slots)
+            Engine::start(&config, self.slots, &self.shared)
                 .map_err(|error| format!("cannot start wasmtime: {error:#}"))
         };
         self.on_demand.get_or_init(start).as_ref().map_err(String::clone)
@@ -75,15 +80,21 @@ impl Engines {
 }
 
 impl Engine {
-    fn start(config: &Config, slots: u32) -> wasmtime::Result<Arc<Self>> {
+    fn start(config: &Config, slots: u32, shared: &Arc<Shared>) -> wasmtime::Result<Arc<Self>> {
         let engine = wasmtime::Engine::new(config)?;
         sys::allow_open_files(slots);
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
         let linker = imports::linker(&engine)?;
-        let warm = Arc::new(WarmInstances::new());
+        let warm = Arc::new(WarmInstances::new(shared.memory.clone()));
         let ticker = Ticker::start(&engine, warm.clone())?;
-        Ok(Arc::new(Self { linker, ticker, warm, fingerprint: hasher.finish() }))
+        Ok(Arc::new(Self {
+            linker,
+            shared: shared.clone(),
+            ticker,
+            warm,
+            fingerprint: hasher.finish(),
+        }))
     }
 
     pub fn wasmtime(&self) -> &wasmtime::Engine {

@@ -10,6 +10,7 @@ use wasmtime::component::Val;
 
 use super::code::{Code, Exports};
 use super::lifecycle;
+use super::supervise::supervise;
 use crate::call::{CallState, Purpose};
 use crate::contract::{values, wit};
 use crate::plain;
@@ -40,13 +41,14 @@ pub(crate) async fn describe(
 ) -> Result<wit::Manifest, Failure> {
     let call = CallState::new(Arc::default(), Purpose::Describe, describing_limits(limits), None);
     let mut store = lifecycle::store(code, &call, mib(MAX_MANIFEST_MIB));
+    let pause = store.data().pause.clone();
     let guest = async {
         let describe =
             lifecycle::start(code, &mut store).await?.get_typed_func(&mut store, export)?;
         let (manifest,) = describe.call_async(&mut store, ()).await?;
         Ok(Ok(manifest))
     };
-    let outcome = lifecycle::watch(code, &call, guest).await;
+    let outcome = supervise(code, &call, &pause, guest).await;
     lifecycle::finish(code, store, &call, outcome).await.0
 }
 
@@ -59,13 +61,14 @@ pub(crate) async fn cleanup(
         return Err(Failure::host(code::TRAP, "the component exports no `cleanup`"));
     };
     let mut store = lifecycle::store(code, call, max_transfer(&call.limits));
+    let pause = store.data().pause.clone();
     let guest = async {
         let cleanup =
             lifecycle::start(code, &mut store).await?.get_typed_func(&mut store, cleanup)?;
         let (result,): wit::CleanedUp = cleanup.call_async(&mut store, (token,)).await?;
         Ok(result.map_err(Failure::from))
     };
-    let outcome = lifecycle::watch(code, call, guest).await;
+    let outcome = supervise(code, call, &pause, guest).await;
     lifecycle::finish(code, store, call, outcome).await.0
 }
 
@@ -84,6 +87,7 @@ pub(crate) async fn action(
     };
 
     let mut store = lifecycle::store(code, call, max_transfer(&call.limits));
+    let pause = store.data().pause.clone();
     let guest = async {
         let lowered = values::lower(&def.inputs, inputs)?;
         let invoke =
@@ -92,7 +96,7 @@ pub(crate) async fn action(
             invoke.call_async(&mut store, (name, lowered.as_slice())).await?;
         Ok(result.map_err(Failure::from))
     };
-    let outcome = lifecycle::watch(code, call, guest).await;
+    let outcome = supervise(code, call, &pause, guest).await;
     let (result, fuel) = lifecycle::finish(code, store, call, outcome).await;
     let result = match result {
         Ok(outputs) => values::lift(def, outputs, &call.limits).await,
@@ -109,6 +113,7 @@ async fn plain_function(
     inputs: &[Option<Value>],
 ) -> Attempt {
     let mut store = lifecycle::store(code, call, values::max_footprint(&call.limits).max(1 << 20));
+    let pause = store.data().pause.clone();
     let guest = async {
         let missing = || {
             Failure::host(
@@ -123,7 +128,7 @@ async fn plain_function(
         export.ok_or_else(missing)?.call_async(&mut store, &params, &mut results).await?;
         Ok(plain::outputs(function.ty.results().next().zip(results.pop()), &call.limits))
     };
-    let outcome = lifecycle::watch(code, call, guest).await;
+    let outcome = supervise(code, call, &pause, guest).await;
     let (result, fuel) = lifecycle::finish(code, store, call, outcome).await;
     Attempt { result, fuel }
 }

@@ -1,9 +1,6 @@
 //! One fresh instance, from its store to the moment when nothing that it began is still going on.
 
-use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::{Arc, Weak};
-use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use planhost_plan::call::Failure;
@@ -21,7 +18,8 @@ const MAX_WRITE_WAIT: Duration = Duration::from_secs(10);
 /// A store for one call, which no other call has used.
 pub(crate) fn store(code: &Code, call: &Arc<CallState>, max_transfer: u64) -> Store<StoreData> {
     let warm = code.engine.warm.take(&code.linked, &call.limits);
-    let mut store = warm.unwrap_or_else(|| empty_store(code.engine.wasmtime(), call));
+    let mut store = warm
+        .unwrap_or_else(|| empty_store(code.engine.wasmtime(), call, &code.engine.shared.memory));
     let handles = usize::try_from(call.limits.handles).unwrap_or(usize::MAX);
     let state = store.data_mut();
     state.call = call.clone();
@@ -41,45 +39,6 @@ pub(crate) async fn start(code: &Code, store: &mut Store<StoreData>) -> wasmtime
         Some(prepared) => Ok(prepared.instance),
         // Boxed, so that every call's future need not have room for it.
         None => Box::pin(code.linked.pre.instantiate_async(store)).await,
-    }
-}
-
-/// Drives a guest until it is done, its time is up or it is cancelled.
-pub(crate) async fn watch<T>(
-    code: &Code,
-    call: &CallState,
-    guest: impl Future<Output = Outcome<T>>,
-) -> Outcome<T> {
-    let deadline = Instant::now() + call.limits.timeout();
-    let mut guest = pin!(guest);
-    let mut timer = None;
-    poll_fn(|cx| {
-        let running = code.engine.ticker.enter();
-        let polled = guest.as_mut().poll(cx);
-        drop(running);
-        if polled.is_ready() {
-            return polled;
-        }
-        // A call that never yields never gets here, and so pays for no timer.
-        if Instant::now() >= deadline {
-            return Poll::Ready(Err(failure::timeout(&call.limits).into()));
-        }
-        let timer = timer.get_or_insert_with(|| Box::pin(interruption(call, deadline)));
-        timer.as_mut().poll(cx).map(|failure| Err(failure.into()))
-    })
-    .await
-}
-
-async fn interruption(call: &CallState, deadline: Instant) -> Failure {
-    let cancelled = async {
-        match &call.context {
-            Some(context) => context.cancellation().cancelled().await,
-            None => std::future::pending().await,
-        }
-    };
-    match tokio::time::timeout_at(deadline.into(), cancelled).await {
-        Ok(()) => Failure::cancelled(),
-        Err(_) => failure::timeout(&call.limits),
     }
 }
 

@@ -4,6 +4,7 @@ mod code;
 mod engine;
 pub(crate) mod invoke;
 mod lifecycle;
+mod supervise;
 mod ticker;
 mod warm;
 

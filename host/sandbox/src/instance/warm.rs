@@ -13,6 +13,7 @@ use wasmtime::Store;
 use wasmtime::component::{InstancePre, Linker};
 
 use crate::call::{CallState, Purpose};
+use crate::share::MemoryBudget;
 use crate::store::{Prepared, StoreData, empty_store, has_idle_worker};
 
 /// How many instances may be ready or used, and how many requested.
@@ -44,6 +45,7 @@ pub(crate) struct WarmInstances {
     queues: Mutex<Queues>,
     /// Stands in before and after the real call. It allows nothing, and keeps no caller's context alive.
     idle_call: Arc<CallState>,
+    budget: Arc<MemoryBudget>,
 }
 
 #[derive(Default)]
@@ -56,10 +58,10 @@ struct Queues {
 }
 
 impl WarmInstances {
-    pub fn new() -> Self {
+    pub fn new(budget: Arc<MemoryBudget>) -> Self {
         let limits = Limits::default().memory_mb(MEMORY_MB).resolved();
         let idle_call = CallState::new(Arc::default(), Purpose::Describe, limits, None);
-        Self { queues: Mutex::default(), idle_call }
+        Self { queues: Mutex::default(), idle_call, budget }
     }
 
     pub fn take(&self, linked: &Arc<Linked>, limits: &ResolvedLimits) -> Option<Store<StoreData>> {
@@ -141,7 +143,7 @@ impl WarmInstances {
         linked: &Linked,
         pre: &InstancePre<StoreData>,
     ) -> Option<Store<StoreData>> {
-        let mut store = empty_store(linked.pre.engine(), &self.idle_call);
+        let mut store = empty_store(linked.pre.engine(), &self.idle_call, &self.budget);
         store.set_fuel(FUEL).ok()?;
         let instance = pre.instantiate_async(&mut store).now_or_never()?.ok()?;
         let fuel = FUEL.saturating_sub(store.get_fuel().ok()?);

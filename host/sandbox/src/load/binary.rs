@@ -6,9 +6,10 @@ use planhost_plan::call::ResolvedLimits;
 use tokio::sync::OnceCell;
 
 use super::cache::Digest;
+use super::link::Request;
 use super::loader::Loader;
 use super::source::Source;
-use crate::contract::Manifest;
+use crate::contract::{Manifest, wit};
 use crate::instance::{Code, Exports, invoke};
 
 pub(crate) struct Binary {
@@ -47,27 +48,34 @@ impl Binary {
         Ok(Arc::new(Self { loader, source, origin, digest, limits, code: OnceCell::new() }))
     }
 
-    /// From the cache without starting an engine, or else by compiling and calling `describe`.
+    /// Compiles the component only if its manifest is neither cached nor built in.
     pub async fn manifest(self: &Arc<Self>) -> Result<Manifest, String> {
         let entry = format!("{}.manifest", hex::encode(self.digest));
         if let Some(manifest) = self.loader.cache.get(&entry) {
             return Ok(manifest);
         }
+        let manifest = match self.source.built_in_manifest() {
+            Some(json) => {
+                validate(serde_json::from_str(json).map_err(|error| error.to_string())?).await?
+            }
+            None => self.describe().await?,
+        };
+        self.loader.cache.put(&entry, &manifest);
+        Ok(manifest)
+    }
+
+    async fn describe(self: &Arc<Self>) -> Result<Manifest, String> {
         let code = self.code().await?;
-        let manifest = match &code.exports {
+        match &code.exports {
             Exports::Plugin { describe, .. } => {
                 let _permit = self.loader.describers.acquire().await;
                 let described = invoke::describe(code, describe, self.limits)
                     .await
                     .map_err(|failure| format!("it did not describe itself: {failure}"))?;
-                run_blocking(|| described.try_into())
-                    .await
-                    .map_err(|fault| format!("its manifest is unsound: {fault}"))?
+                validate(described).await
             }
-            Exports::Plain(exports) => exports.manifest()?,
-        };
-        self.loader.cache.put(&entry, &manifest);
-        Ok(manifest)
+            Exports::Plain(exports) => exports.manifest(),
+        }
     }
 
     pub fn loaded_code(&self) -> Option<&Code> {
@@ -77,10 +85,19 @@ impl Binary {
     pub async fn code(self: &Arc<Self>) -> Result<&Code, String> {
         let link = || {
             let this = self.clone();
-            run_blocking(move || this.loader.link(&this.source, &this.digest, &this.origin))
+            run_blocking(move || {
+                let Self { source, digest, origin, limits, .. } = &*this;
+                this.loader.link(&Request { source, digest, origin, limits })
+            })
         };
         self.code.get_or_try_init(link).await
     }
+}
+
+async fn validate(described: wit::Manifest) -> Result<Manifest, String> {
+    run_blocking(|| described.try_into())
+        .await
+        .map_err(|fault| format!("its manifest is unsound: {fault}"))
 }
 
 /// Runs work that would stall an async thread.

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use planhost_plan::call::ResolvedLimits;
 use wasmtime::component::Component;
 
 use super::cache::Digest;
 use super::loader::{Compiling, Loader};
 use super::source::Source;
+use crate::compile::compile;
 use crate::instance::{Code, Engine};
 
 enum Compiled {
@@ -14,71 +16,80 @@ enum Compiled {
     InMemory(Vec<u8>),
 }
 
+/// The component to load.
+pub(super) struct Request<'a> {
+    pub source: &'a Source,
+    pub digest: &'a Digest,
+    /// For `on_compile`.
+    pub origin: &'a str,
+    pub limits: &'a ResolvedLimits,
+}
+
 impl Loader {
-    /// Blocks, for seconds if the component has to be compiled. `origin` is for `on_compile`.
-    pub(crate) fn link(
-        &self,
-        source: &Source,
-        digest: &Digest,
-        origin: &str,
-    ) -> Result<Code, String> {
-        let compiled = |engine| self.compiled(engine, source, digest, origin);
+    /// Blocks, for seconds if the component has to be compiled.
+    pub(super) fn link(&self, request: &Request) -> Result<Code, String> {
         if let Some(engine) = self.engines.pooled() {
-            match compiled(engine)?.map_into(engine) {
+            match self.compiled(engine, request)?.load_into(engine) {
                 Ok(component) => return Code::new(engine, &component),
                 Err(error) => {
-                    tracing::debug!(plugin = origin, "does not fit the instance pool: {error:#}")
+                    tracing::debug!(
+                        plugin = request.origin,
+                        "does not fit the instance pool: {error:#}"
+                    )
                 }
             }
         }
         let engine = self.engines.on_demand()?;
-        let component = compiled(engine)?.map_into(engine);
-        Code::new(
-            engine,
-            &component.map_err(|error| format!("cannot load its compiled code: {error:#}"))?,
-        )
+        let component = self.compiled(engine, request)?.load_into(engine);
+        let component =
+            component.map_err(|error| format!("cannot load its compiled code: {error:#}"))?;
+        Code::new(engine, &component)
     }
 
-    fn compiled(
-        &self,
-        engine: &Engine,
-        source: &Source,
-        digest: &Digest,
-        origin: &str,
-    ) -> Result<Compiled, String> {
-        let entry = format!("{}-{:016x}.code", hex::encode(digest), engine.fingerprint);
-        let cached = || self.cache.code(&entry).map(Compiled::Cached);
-        if let Some(code) = cached() {
-            return Ok(code);
+    fn compiled(&self, engine: &Engine, request: &Request) -> Result<Compiled, String> {
+        let entry = format!("{}-{:016x}.code", hex::encode(request.digest), engine.fingerprint);
+        if let Some(path) = self.cache.code(&entry) {
+            return Ok(Compiled::Cached(path));
         }
-        let bytes = source.read_exactly(digest)?;
-        let announce = |event| self.on_compile.as_ref().map(|listener| listener(event));
-        announce(Compiling::Started(origin.to_owned()));
+        let bytes = request.source.read_exactly(request.digest)?;
+        self.announce(Compiling::Started(request.origin.to_owned()));
         let _lock = self.cache.lock(&entry);
-        let compile = || -> wasmtime::Result<Compiled> {
-            let code = engine.wasmtime().precompile_component(&bytes)?;
-            Ok(self
-                .cache
-                .put_code(&entry, &code)
-                .map_or(Compiled::InMemory(code), Compiled::Cached))
+        let compiled = match self.cache.code(&entry) {
+            // Another process compiled it while this one waited for the lock.
+            Some(path) => Ok(Compiled::Cached(path)),
+            None => compile(engine.wasmtime(), &bytes, request.limits).map(|code| {
+                self.cache
+                    .put_code(&entry, &code)
+                    .map_or(Compiled::InMemory(code), Compiled::Cached)
+            }),
         };
-        let code = cached().map_or_else(compile, Ok);
-        announce(Compiling::Finished(origin.to_owned()));
-        code.map_err(|error| {
-            format!("it is not a valid component, or uses a feature that is not allowed: {error:#}")
-        })
+        self.announce(Compiling::Finished(request.origin.to_owned()));
+        compiled
+    }
+
+    fn announce(&self, event: Compiling) {
+        if let Some(listener) = &self.on_compile {
+            listener(event);
+        }
     }
 }
 
 impl Compiled {
     #[allow(unsafe_code)]
-    fn map_into(self, engine: &Engine) -> wasmtime::Result<Component> {
-        match self {
-            // SAFETY: `Cache::code` has checked that this user's host wrote the file and that it is unchanged.
-            // The cache replaces files and never rewrites them, and no guest is granted its folder.
-            Self::Cached(path) => unsafe { Component::deserialize_file(engine.wasmtime(), path) },
-            // SAFETY: `precompile_component` has just returned these bytes.
-            Self::InMemory(code) => unsafe { Component::deserialize(engine.wasmtime(), code) },
-        }
+    fn load_into(self, engine: &Engine) -> wasmtime::Result<Component> {
+        let code = match self {
+            Self::InMemory(code) => code,
+            Self::Cached(path) => {
+                // SAFETY: `Cache::code` has checked that this user's host wrote the file and that it is
+                // unchanged. The cache replaces files and never rewrites them, and no guest can reach them.
+                match unsafe { Component::deserialize_file(engine.wasmtime(), &path) } {
+                    Ok(component) => return Ok(component),
+                    // A file on a `noexec` mount cannot be mapped as code, but a copy of it can run.
+                    Err(_) => std::fs::read(path)?,
+                }
+            }
+        };
+        // SAFETY: `precompile_component` has just returned these bytes, or they are that same file's.
+        unsafe { Component::deserialize(engine.wasmtime(), code) }
     }
 }

@@ -57,6 +57,19 @@ impl Source {
         }
     }
 
+    pub fn is_standard(&self) -> bool {
+        !matches!(self, Self::File(_) | Self::Bytes { .. })
+    }
+
+    /// What `describe` returned when this host was built, as JSON.
+    pub fn built_in_manifest(&self) -> Option<&'static str> {
+        match self {
+            #[cfg(feature = "standard-plugins")]
+            Self::Standard(plugin) => Some(plugin.manifest),
+            _ => None,
+        }
+    }
+
     /// Hashes the bytes, and remembers a file's digest for as long as the file is unchanged.
     pub fn digest(&self, cache: &Cache) -> Result<Digest, String> {
         let Self::File(path) = self else { return Ok(digest_of(&self.read()?)) };

@@ -8,9 +8,11 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::limiter::Limiter;
+use super::pause::{Pause, PauseCell};
 use super::yielding::{TICK, should_yield};
 use crate::call::CallState;
 use crate::http::Network;
+use crate::share::{MemoryBudget, MemoryShare};
 
 /// The host cannot be interrupted while it makes random bytes.
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
@@ -20,6 +22,7 @@ pub(crate) struct StoreData {
     pub call: Arc<CallState>,
     pub table: ResourceTable,
     pub limiter: Limiter,
+    pub pause: PauseCell,
     /// These two are made when the guest first touches them.
     pub wasi: Option<Box<WasiCtx>>,
     pub network: Option<Box<Network>>,
@@ -58,17 +61,27 @@ impl StoreData {
             return UpdateDeadline::Continue(1);
         }
         *ticks = 0;
-        // Unlike wasmtime's own yield, tokio's lets timers and I/O in.
-        UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))
+        self.pause.set(Pause::Yielded);
+        UpdateDeadline::Yield(1)
     }
 }
 
 /// A store without an instance.
-pub(crate) fn empty_store(engine: &Engine, call: &Arc<CallState>) -> Store<StoreData> {
+pub(crate) fn empty_store(
+    engine: &Engine,
+    call: &Arc<CallState>,
+    budget: &Arc<MemoryBudget>,
+) -> Store<StoreData> {
+    let pause = PauseCell::default();
     let state = StoreData {
         call: call.clone(),
         table: ResourceTable::new(),
-        limiter: Limiter::new(call.limits.memory_mb),
+        limiter: Limiter::new(
+            call.limits.memory_mb,
+            MemoryShare::new(budget.clone()),
+            pause.clone(),
+        ),
+        pause,
         wasi: None,
         network: None,
         prepared: None,
@@ -76,7 +89,7 @@ pub(crate) fn empty_store(engine: &Engine, call: &Arc<CallState>) -> Store<Store
         ticks_this_turn: None,
     };
     let mut store = Store::new(engine, state);
-    store.limiter(|state| &mut state.limiter);
+    store.limiter_async(|state| &mut state.limiter);
     reset_epoch_deadline(&mut store);
     store.epoch_deadline_callback(|mut store| Ok(store.data_mut().on_tick()));
     store

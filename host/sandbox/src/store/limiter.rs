@@ -1,6 +1,9 @@
-//! Keeps all of an instance's memories and tables, taken together, within `memory_mb`.
+//! Keeps all of an instance's memories and tables, taken together, within `memory_mb` and the host's budget.
 
 use planhost_plan::call::{Failure, code, mib};
+
+use super::pause::{Pause, PauseCell};
+use crate::share::MemoryShare;
 
 pub(crate) const MAX_CORE_INSTANCES: u32 = 256;
 pub(crate) const MAX_TABLE_ELEMENTS: usize = 1 << 20;
@@ -10,11 +13,13 @@ const MAX_TABLES: usize = 256;
 pub(crate) struct Limiter {
     memory_mb: u64,
     used: u64,
+    share: MemoryShare,
+    pause: PauseCell,
 }
 
 impl Limiter {
-    pub fn new(memory_mb: u64) -> Self {
-        Self { memory_mb, used: 0 }
+    pub fn new(memory_mb: u64, share: MemoryShare, pause: PauseCell) -> Self {
+        Self { memory_mb, used: 0, share, pause }
     }
 
     /// An error ends the call. A guest that was merely refused would mostly abort, and hide the cause.
@@ -49,8 +54,9 @@ fn out_of_memory(what: std::fmt::Arguments) -> Failure {
     )
 }
 
-impl wasmtime::ResourceLimiter for Limiter {
-    fn memory_growing(
+#[wasmtime_wasi::async_trait]
+impl wasmtime::ResourceLimiterAsync for Limiter {
+    async fn memory_growing(
         &mut self,
         current: usize,
         desired: usize,
@@ -58,11 +64,17 @@ impl wasmtime::ResourceLimiter for Limiter {
     ) -> wasmtime::Result<bool> {
         let bytes = desired.saturating_sub(current);
         self.take(bytes)?;
-        let declared = maximum.is_none_or(|maximum| desired <= maximum);
-        if !declared {
+        if maximum.is_some_and(|maximum| desired > maximum) {
             self.release(bytes);
+            return Ok(false);
         }
-        Ok(declared)
+        if !MemoryShare::is_uncounted(self.used) {
+            self.pause.set(Pause::AwaitingMemory);
+            let grown = self.share.grow_to(self.used).await;
+            self.pause.set(Pause::Blocked);
+            grown?;
+        }
+        Ok(true)
     }
 
     fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
@@ -73,15 +85,16 @@ impl wasmtime::ResourceLimiter for Limiter {
         .into())
     }
 
-    fn table_growing(
+    async fn table_growing(
         &mut self,
         current: usize,
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
         let in_bytes = |elements: usize| elements.saturating_mul(size_of::<usize>());
-        let allowed =
-            self.memory_growing(in_bytes(current), in_bytes(desired), maximum.map(in_bytes))?;
+        let allowed = self
+            .memory_growing(in_bytes(current), in_bytes(desired), maximum.map(in_bytes))
+            .await?;
         if desired > MAX_TABLE_ELEMENTS {
             let message = format_args!("a table may have at most {MAX_TABLE_ELEMENTS} elements");
             return Err(Failure::host(code::OUT_OF_MEMORY, message).into());

@@ -10,7 +10,7 @@ pub(crate) const TICK: Duration = Duration::from_millis(1);
 /// While every worker is busy.
 const SHORT_TURN: Duration = Duration::from_micros(500);
 /// An idle worker takes up new tasks, but may leave timers and I/O to this one.
-const LONG_TURN: Duration = Duration::from_millis(5);
+pub(crate) const LONG_TURN: Duration = Duration::from_millis(5);
 
 /// Whether a task that has computed for this long should now yield to tokio.
 ///

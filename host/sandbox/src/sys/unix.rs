@@ -1,14 +1,19 @@
 //! Linux and macOS.
 
+mod memory;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use rustix::process::{Resource, getrlimit, setrlimit};
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
+
+pub(crate) use self::memory::memory_limit;
 
 /// Changes whenever a file does. Nobody can set the change time back.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,4 +70,9 @@ pub(crate) fn split_path_once<'a>(path: &'a Path, separator: &str) -> Option<(&'
     let at = bytes.windows(separator.len()).position(|window| window == separator.as_bytes())?;
     let as_path = |bytes| Path::new(OsStr::from_bytes(bytes));
     Some((as_path(&bytes[..at]), as_path(&bytes[at + separator.len()..])))
+}
+
+/// How long this thread has run on a core.
+pub(crate) fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

@@ -1,0 +1,23 @@
+//! The cores and the memory that all calls of one host share.
+
+mod cores;
+mod memory;
+
+use std::sync::Arc;
+
+use planhost_plan::call::Limits;
+
+pub(crate) use self::cores::Cores;
+pub(crate) use self::memory::{MemoryBudget, MemoryShare};
+
+pub(crate) struct Shared {
+    pub cores: Cores,
+    pub memory: Arc<MemoryBudget>,
+}
+
+impl Shared {
+    pub fn new(host_limits: Limits) -> Arc<Self> {
+        let memory = Arc::new(MemoryBudget::new(&host_limits.resolved()));
+        Arc::new(Self { cores: Cores::default(), memory })
+    }
+}
