@@ -14,6 +14,7 @@ mod network;
 mod plain;
 mod process;
 mod proxy;
+mod resuming;
 mod server;
 mod sharing;
 

@@ -23,6 +23,11 @@ pub fn command(name: &str, argument: &str) -> io::Result<Option<String>> {
             return Ok(Some(names.join(" ")));
         }
         "stat" => _ = fs::metadata(path)?,
+        "wait-for" => {
+            while !fs::exists(path)? {
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+        }
         "write" => fs::write(path, rest)?,
         "append" => {
             File::options().create(true).append(true).open(path)?.write_all(rest.as_bytes())?
