@@ -53,7 +53,7 @@ mod plan_tool {
         defer_on_failure(&path)?;
         let plan = json!({"goal": goal, "steps": steps});
         fs::write(&path, format!("{plan:#}\n")).map_err(|error| Error::io(error, &path))?;
-        // Whole now, and meant to outlive the run.
+        // The file is complete, so the cleanup hook must no longer remove it.
         dismiss(&path)?;
         Ok(Proposal { plan_id, step_id: step_ids[0].clone(), step_ids })
     }

@@ -23,10 +23,14 @@ pub enum Kind {
 /// How many rows under a header show what its columns hold.
 const ROWS_COMPARED: usize = 5;
 /// Words that stand for a missing value.
-const PLACEHOLDERS: [&str; 7] = ["n/a", "#n/a", "na", "nan", "none", "null", "unknown"];
+const PLACEHOLDERS: &[&str] = &[
+    "#n/a", "absent", "error", "inf", "missing", "n/a", "na", "nan", "none", "null", "pending",
+    "tbd", "unknown",
+];
 
 pub fn kind(cell: &str) -> Kind {
-    if PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+    let is_spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
+    if is_spreadsheet_error || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
         return Kind::Empty;
     }
     let Some(first) = cell.chars().find(|c| c.is_alphanumeric()) else {
@@ -83,7 +87,7 @@ impl Record {
             let under: Vec<_> =
                 cells.map(|cell| kind(cell)).filter(|&it| it != Kind::Empty).collect();
             let is_value = |&it: &Kind| it != Kind::Text && it != own;
-            // Further down, a word such as `pending` may stand for a value.
+            // Further down, any word may stand for a value.
             matches!(own, Kind::Text | Kind::Period)
                 && under.first().is_some_and(is_value)
                 && under.iter().copied().filter(is_value).count() * 2 > under.len()

@@ -25,6 +25,7 @@ enum Verdict {
 }
 
 /// A line of several words over rows of mere text counts as a title if they have `narrowest_titled` columns or more.
+/// Where that is 2, so does a single word over three columns.
 pub fn search(sample: &[Record], narrowest_titled: usize) -> Found {
     let mut found = Found::default();
     for index in 1..sample.len().min(MAX_RECORDS_ABOVE) {
@@ -74,6 +75,7 @@ fn judge(sample: &[Record], current: usize, index: usize, narrowest_titled: usiz
     }
     // A header of two rows: the second is the only one below the first that holds no value.
     if rows.is_empty()
+        && !record.cells.iter().any(|cell| cell.contains(|c: char| c.is_ascii_digit()))
         && contrast > 0
         && below.len() > 2
         && !below.iter().any(Record::may_be_names)
@@ -113,7 +115,9 @@ fn under_lone_cells(
     }
     let padded = first.cells.len() > 1;
     let wide_enough = record.used() >= narrowest_titled && (!padded || record.used() > 2);
-    if wide_enough && has_several_words(first) { Verdict::Header } else { Verdict::MayBeHeader }
+    let is_title =
+        has_several_words(first) || (!padded && narrowest_titled == 2 && record.used() > 2);
+    if wide_enough && is_title { Verdict::Header } else { Verdict::MayBeHeader }
 }
 
 /// Where the first record is one cell that no header follows: the record that may be the header in its place.
