@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use planhost::journal::Journal;
+use planhost::journal::{Journal, RunRecord};
 use planhost::{CheckOptions, Host, HostBuilder, Plugin, Source};
 use planhost_config::{Config, LoadedHost, Loader};
 
@@ -36,8 +36,7 @@ pub struct Setup<'a> {
 impl<'a> Setup<'a> {
     /// Reads the config file, if `--config` or `PLANHOST_CONFIG` names one.
     pub fn load(shared: &'a Shared) -> anyhow::Result<Self> {
-        let from_env = std::env::var_os("PLANHOST_CONFIG").filter(|path| !path.is_empty());
-        let config = match shared.config.clone().or(from_env.map(PathBuf::from)) {
+        let config = match config_file(shared) {
             Some(path) => Config::read(path)?,
             None => Config::default(),
         };
@@ -66,10 +65,7 @@ impl<'a> Setup<'a> {
         calls: Calls<'_>,
         work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let loaded = self.open(journaled, calls).await?;
-        let result = work(loaded.host()).await;
-        loaded.close().await;
-        result
+        work_and_close(self.open(journaled, calls).await?, work).await
     }
 
     fn apply_flags(&self, builder: HostBuilder) -> HostBuilder {
@@ -85,25 +81,42 @@ impl<'a> Setup<'a> {
     }
 }
 
-/// Has the operator asked before each write, if `--confirm` says so.
-pub fn with_confirm(builder: HostBuilder, shared: &Shared) -> HostBuilder {
-    if !shared.confirm {
-        return builder;
-    }
-    let operator = Arc::new(Operator::default());
-    builder.approve(move |request| {
-        let operator = operator.clone();
-        async move { operator.approve(request).await }
-    })
-}
-
-/// Does `work` with the whole host that the flags describe.
-pub async fn with_host<T>(
+/// Does `work` with a host that can resume or recover `run`. The journal has the run's plugins, so the
+/// config file is needed only for MCP tools, the planner and the values of headers. A faulty one must
+/// not keep the rest from being cleaned up. A run that was begun with `--confirm` still asks.
+pub async fn with_host_for<T>(
+    run: &RunRecord,
     shared: &Shared,
-    journaled: Journaled,
     work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    Setup::load(shared)?.with_host(journaled, Calls::Anything, work).await
+    let shared = &Shared { confirm: shared.confirm || run.needs_approval, ..shared.clone() };
+    if config_file(shared).is_some() {
+        let actions: Vec<String> = run.native_actions.iter().map(ToString::to_string).collect();
+        let open =
+            async { Setup::load(shared)?.open(Journaled::No, Calls::Actions(&actions)).await };
+        match open.await {
+            Ok(loaded) => return work_and_close(loaded, work).await,
+            Err(error) => {
+                render::warning(format_args!("going on without the config file: {error:#}"))
+            }
+        }
+    }
+    let builder = Host::builder().on_compile(render::compile_progress());
+    work(&with_confirm(builder, shared).build().await?).await
+}
+
+async fn work_and_close<T>(
+    loaded: LoadedHost,
+    work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let result = work(loaded.host()).await;
+    loaded.close().await;
+    result
+}
+
+fn config_file(shared: &Shared) -> Option<PathBuf> {
+    let from_env = std::env::var_os("PLANHOST_CONFIG").filter(|path| !path.is_empty());
+    shared.config.clone().or(from_env.map(PathBuf::from))
 }
 
 /// The user's journal.
@@ -135,4 +148,16 @@ fn with_journal(builder: HostBuilder, journal: Option<Journal>) -> HostBuilder {
         Some(dir) => builder.protect(dir),
         None => builder,
     }
+}
+
+/// Has the operator asked before each write, if `--confirm` says so.
+fn with_confirm(builder: HostBuilder, shared: &Shared) -> HostBuilder {
+    if !shared.confirm {
+        return builder;
+    }
+    let operator = Arc::new(Operator::default());
+    builder.approve(move |request| {
+        let operator = operator.clone();
+        async move { operator.approve(request).await }
+    })
 }

@@ -6,6 +6,7 @@ mod examples;
 mod listing;
 mod loading;
 mod output;
+mod resuming;
 mod running;
 #[cfg(unix)]
 mod signals;

@@ -135,3 +135,27 @@ fn a_terminal_that_closes_cancels_the_run_and_does_not_stop_its_cleanup() {
     assert_eq!((&run()["status"], &run()["needs_recovery"]), (&json!("cancelled"), &json!(false)));
     assert_cleaned_up(&desk);
 }
+
+#[test]
+fn a_signal_lets_recover_finish_its_run_and_take_up_no_other() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let desk = gated_desk();
+        for _ in 0..2 {
+            let mut child = start(&desk, "planhost run plan.json");
+            wait_for(&desk, "out/started", &mut child);
+            child.kill().unwrap();
+            child.wait().unwrap();
+        }
+        let mut child = start(&desk, "planhost recover");
+        wait_for(&desk, "etc/waiting", &mut child);
+        if signal == Signal::TERM {
+            send(signal, &child);
+        }
+        press_ctrl_c(&mut child);
+        open_gate_and_finish(&desk, child).says("1 more run");
+        assert_eq!((desk.read("out/bye").as_str(), entries(&desk, "out/scratch")), ("bye", 1));
+
+        planhost(&desk, &format!("recover {FLAGS}")).exits(0);
+        assert_eq!((desk.read("out/bye").as_str(), entries(&desk, "out/scratch")), ("byebye", 0));
+    }
+}

@@ -9,7 +9,7 @@ use planhost::{CapabilityInfo, Catalog, CatalogEntry, Effect, PluginInfo, Port};
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::render::{self, BOLD, DIM, WARN, clip, indented, one_line, paint, print};
-use crate::setup::{Journaled, with_host};
+use crate::setup::{Calls, Journaled, Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +18,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
-    let (all, mut plugins) =
-        with_host(shared, Journaled::No, async |host| Ok((host.catalog(), host.plugins()))).await?;
+    let (all, mut plugins) = Setup::load(shared)?
+        .with_host(Journaled::No, Calls::Anything, async |host| {
+            Ok((host.catalog(), host.plugins()))
+        })
+        .await?;
     let name = args.name.as_deref();
     let catalog: Catalog = all
         .entries()

@@ -42,6 +42,11 @@ impl Interrupt {
         Ok(Self(stop))
     }
 
+    /// Whether the first signal has come.
+    pub fn is_requested(&self) -> bool {
+        self.0.is_cancelled()
+    }
+
     /// Waits for the first signal.
     pub async fn requested(&self) {
         self.0.cancelled().await;

@@ -86,7 +86,7 @@ async fn resume(
     in_doubt: InDoubt,
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    recover::with_host_for(&journal.show(run)?, shared, async |host| match journal.resume(host, run, in_doubt).await {
+    setup::with_host_for(&journal.show(run)?, shared, async |host| match journal.resume(host, run, in_doubt).await {
         Ok(run) => runner::watch(run, shared).await,
         Err(error @ JournalError::InDoubt { .. }) => {
             anyhow::bail!("{error}\nPass --retry-in-doubt to repeat it, or end the run with `planhost recover`.")

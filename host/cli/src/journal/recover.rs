@@ -1,24 +1,32 @@
 //! `planhost recover`.
 
 use planhost::journal::{Journal, JournalError, RunRecord};
-use planhost::{Host, Report, StepReport};
+use planhost::{Report, StepReport, StepStatus};
 
+use crate::control::interrupt::Interrupt;
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::render::{self, GOOD, WARN, count, one_line, paint};
-use crate::setup::{self, Journaled};
+use crate::setup::with_host_for;
 
-/// A run that cannot be recovered does not keep the others from it.
+/// A run that cannot be recovered does not keep the others from it. A signal lets the current run's
+/// cleanup finish, and leaves the other runs waiting.
 pub async fn all(journal: &Journal, shared: &Shared) -> anyhow::Result<Exit> {
     let waiting = journal.waiting()?;
     if waiting.is_empty() {
         render::note("Nothing to recover");
     }
+    let interrupt = Interrupt::catch(shared)?;
     let mut exit = Exit::Success;
-    for run in waiting {
+    for (done, run) in waiting.iter().enumerate() {
+        if interrupt.is_requested() {
+            let left = count(waiting.len() - done, "more run");
+            render::note(format_args!("Stopped, with {left} to recover"));
+            return Ok(Exit::Interrupted);
+        }
         match one(journal, &run.run_id, shared).await {
-            Ok(Exit::Success) => {}
-            Ok(unclean) => exit = if matches!(exit, Exit::Success) { unclean } else { exit },
+            Ok(ended) if exit == Exit::Success => exit = ended,
+            Ok(_) => {}
             Err(error) if matches!(error.downcast_ref(), Some(JournalError::Live(_))) => {
                 render::note(error)
             }
@@ -32,20 +40,17 @@ pub async fn all(journal: &Journal, shared: &Shared) -> anyhow::Result<Exit> {
 }
 
 pub async fn one(journal: &Journal, run: &str, shared: &Shared) -> anyhow::Result<Exit> {
+    let _finish_despite_a_signal = Interrupt::catch(shared)?;
     let record = journal.show(run)?;
     let report =
         with_host_for(&record, shared, async |host| Ok(journal.recover(host, run).await?)).await?;
-    let is_finally =
-        |step: &&StepReport| record.steps.iter().any(|known| known.finally && known.id == step.id);
-    let finally: Vec<_> = report.steps.iter().filter(is_finally).collect();
-    let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
-    let clean = !report.cleanup_failed;
     if shared.json {
         render::json_line(&report)?;
     } else {
-        tell(&report, &finally, pending, clean);
+        let still_waits = journal.waiting()?.iter().any(|other| other.run_id == report.run_id);
+        tell(&report, &record, still_waits);
     }
-    Ok(if clean { Exit::Success } else { Exit::CleanupFailed })
+    Ok(if report.cleanup_failed { Exit::CleanupFailed } else { Exit::Success })
 }
 
 pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
@@ -58,32 +63,31 @@ pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The journal has a run's plugins, so the config file and flags are left aside, and cannot get in the
-/// way, unless the run needs native actions from them. A run that was begun with `--confirm` still asks.
-pub async fn with_host_for<T>(
-    run: &RunRecord,
-    shared: &Shared,
-    work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
-) -> anyhow::Result<T> {
-    let shared = &Shared { confirm: shared.confirm || run.needs_approval, ..shared.clone() };
-    if !run.native_actions.is_empty() {
-        return setup::with_host(shared, Journaled::No, work).await;
+fn tell(report: &Report, record: &RunRecord, still_waits: bool) {
+    for step in &report.steps {
+        if report.cleanup_failed {
+            tell_failures(&step.steps, &step.id);
+        }
+        if record.steps.iter().any(|known| known.finally && known.id == step.id) {
+            render::note(render::step_line(&step.id, step));
+        }
     }
-    let builder = Host::builder().on_compile(render::compile_progress());
-    work(&setup::with_confirm(builder, shared).build().await?).await
-}
-
-fn tell(report: &Report, finally: &[&StepReport], pending: usize, clean: bool) {
-    finally.iter().for_each(|step| render::note(render::step_line(&step.id, step)));
     for hook in &report.cleanups {
         let why =
             hook.error.as_ref().map(|error| format!(": {}", render::indented(&error.message, 2)));
         render::note(format_args!("{}{}", render::cleanup_line(hook), why.unwrap_or_default()));
     }
-    let verdict = if clean { paint(GOOD, "Recovered") } else { paint(WARN, "Partly recovered") };
+    let verdict = if report.cleanup_failed {
+        paint(WARN, "Partly recovered")
+    } else {
+        paint(GOOD, "Recovered")
+    };
+    let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
     let done = count(report.cleanups.len() - pending, "cleanup");
     let left = if pending > 0 {
         format!(", {} still pending", count(pending, "hook"))
+    } else if still_waits {
+        ", and `finally` steps still pending: mend the cause above, and recover again".to_owned()
     } else {
         String::new()
     };
@@ -92,4 +96,15 @@ fn tell(report: &Report, finally: &[&StepReport], pending: usize, clean: bool) {
         one_line(&report.run_id),
         report.status
     ));
+}
+
+/// The failed steps inside a task or a loop, among which are those of a task's `finally`.
+fn tell_failures(steps: &[StepReport], outer: &str) {
+    for step in steps {
+        let path = format!("{outer}/{}", step.id);
+        tell_failures(&step.steps, &path);
+        if step.status == StepStatus::Failed {
+            render::note(render::step_line(&path, step));
+        }
+    }
 }
