@@ -50,7 +50,7 @@ async fn follow(run: Run, live: Live, shared: &Shared) -> anyhow::Result<Report>
         }
     };
     drop(interrupt);
-    drop(live);
+    live.finish(&report);
     match render::report(&report, shared) {
         // What cancelled the run may be that the terminal is gone.
         Err(error) if report.status != Status::Cancelled => Err(error.into()),

@@ -188,3 +188,23 @@ fn runs_are_cleaned_up_when_the_client_leaves_or_a_signal_comes() {
         assert_eq!(desk.planhost(&["runs", "--json"]).json()["status"], "cancelled");
     }
 }
+
+#[test]
+fn a_plugins_warning_reaches_the_model_and_the_terminal() {
+    let desk = Desk::new();
+    let rows = json!([{"a": "x", "n": 1}, {"a": "y", "n": 2}, {"a": "Total", "n": 3}]);
+    let args = json!({"rows": rows, "by": [], "sum": "n"});
+    let plan = json!([{"action": "table.group", "args": args}]);
+    let mut client = Client::start(&desk, &["--expose-actions"]);
+    let report = structured(&mut client, "run_plan", json!({"plan": plan}), false);
+    let warning = report["steps"][0]["warnings"][0].as_str().unwrap();
+    assert!(warning.contains("total"), "{warning}");
+    assert_eq!(
+        client.call("table_group", args)["content"][1]["text"],
+        format!("warning: {warning}")
+    );
+
+    desk.write("plan.json", plan.to_string());
+    let ran = desk.planhost(&["run", "plan.json"]).exits(0).says("1 step, 1 warning");
+    assert_eq!(ran.stderr.matches(warning).count(), 1, "{}", ran.stderr);
+}

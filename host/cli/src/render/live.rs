@@ -1,12 +1,12 @@
 //! A run, and the compiling before it, shown while they go on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
-use planhost::{Compiling, Event, Failure, FailureSource, Level, StepReport, StepStatus};
+use planhost::{Compiling, Event, Failure, FailureSource, Level, Report, StepReport, StepStatus};
 
 use super::report::{MARGIN, label, step_facts};
 use super::{BAD, DIM, WARN, cleanup_line, clip, indented, note, one_line, spinner, step_line};
@@ -25,6 +25,8 @@ struct View {
     status: Option<Mutex<Status>>,
     good_lines: AtomicUsize,
     bad_lines: AtomicUsize,
+    /// The outermost steps of which a warning was shown.
+    warned: Mutex<HashSet<String>>,
 }
 
 struct Status {
@@ -40,13 +42,29 @@ impl Live {
         let spinner = Some(spinner("starting")).filter(|spinner| !spinner.is_hidden());
         let status = spinner
             .map(|spinner| Mutex::new(Status { spinner, running: BTreeMap::new(), done: 0 }));
-        Self(Arc::new(View { lists_steps, status, good_lines: 0.into(), bad_lines: 0.into() }))
+        Self(Arc::new(View {
+            lists_steps,
+            status,
+            good_lines: 0.into(),
+            bad_lines: 0.into(),
+            warned: Mutex::default(),
+        }))
     }
 
     /// For `Run::observe`.
     pub fn observer(&self) -> impl Fn(Event) + Send + Sync + use<> {
         let view = self.0.clone();
         move |event| view.show(&event)
+    }
+
+    /// Shows the warnings that were not logged in front of the user, as those of a resumed run were not.
+    pub fn finish(self, report: &Report) {
+        let warned = self.0.warned.lock();
+        for step in report.steps.iter().filter(|step| !warned.contains(&*step.id)) {
+            for warning in &step.warnings {
+                log(&step.id, Level::Warn, warning);
+            }
+        }
     }
 }
 
@@ -64,7 +82,13 @@ impl View {
             status.lock().update(event);
         }
         match event {
-            Event::Log { step, level, message, .. } => log(step, *level, message),
+            Event::Log { step, level, message, .. } => {
+                if *level == Level::Warn {
+                    let outermost = step.split(['/', '[']).next().unwrap_or_default();
+                    self.warned.lock().insert(outermost.to_owned());
+                }
+                log(step, *level, message);
+            }
             Event::StepFinished { step, report, .. } if self.lists_steps => {
                 self.finished(step, report)
             }

@@ -69,6 +69,8 @@ pub fn summary(report: &Report, took: Duration, journaled: bool) {
         let number = report.steps.iter().filter(|step| step.status == status).count();
         parts.extend((number > 0).then(|| format!("{number} {}", verdict(status).1)));
     }
+    let warnings = report.steps.iter().map(|step| step.warnings.len()).sum();
+    parts.extend((warnings > 0).then(|| count(warnings, "warning")));
     parts.extend((!report.cleanups.is_empty()).then(|| count(report.cleanups.len(), "cleanup")));
     let id = if journaled { format!(" (run {})", one_line(&report.run_id)) } else { String::new() };
     note(format_args!(

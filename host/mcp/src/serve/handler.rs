@@ -167,11 +167,15 @@ fn read<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
 
 /// A failure has no `structuredContent`, since clients validate that against the `outputSchema`.
 fn action_result(report: Report) -> CallToolResult {
-    match &report.error {
+    let mut result = match &report.error {
         _ if report.succeeded() => structured(json!(report.outputs), true),
         Some(error) => failed(error.to_string()),
         None => failed(report.diagnostics.iter().map(|fault| format!("{fault}\n")).collect()),
+    };
+    for warning in report.steps.iter().flat_map(|step| &step.warnings) {
+        result.content.push(ContentBlock::text(format!("warning: {warning}")));
     }
+    result
 }
 
 fn structured(content: Json, succeeded: bool) -> CallToolResult {
