@@ -95,6 +95,7 @@ fn a_fault_is_named_with_its_place() {
     for (config, cause) in [
         ("[limits]\nfuel = ", "host.toml:2:8: "),
         ("limits.fuel = '5'", "expected a whole number"),
+        ("planner.max_actions = '5'", "whole number, without quotes"),
         ("limits.fuel =\u{a0}5", "the line has a no-break"),
         ("tasks.a = “a.json”", "the line has curly quotes"),
         ("```toml\n[limits]\n```", "the line has backticks"),

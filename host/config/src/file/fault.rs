@@ -4,13 +4,21 @@ use std::path::Path;
 
 use crate::Error;
 
+const FROM_ZERO: &str = "expected a whole number from 0 up, without quotes";
+const FROM_ONE: &str = "expected a nonzero whole number, without quotes";
+
 /// serde's terms, and ours.
-const WORDING: [(&str, &str); 5] = [
+const WORDING: [(&str, &str); 10] = [
     ("unknown field", "unknown key"),
     ("missing field", "missing key"),
     ("expected a sequence", "expected a list in [ ]"),
     ("expected a map", "expected a table"),
-    ("expected u64", "expected a whole number from 0 up, without quotes"),
+    ("expected u32", FROM_ZERO),
+    ("expected u64", FROM_ZERO),
+    ("expected a nonzero u32", FROM_ONE),
+    ("expected a nonzero u64", FROM_ONE),
+    ("expected a nonzero usize", FROM_ONE),
+    ("expected f64", "expected a number, without quotes"),
 ];
 
 /// What copying from a web page or a chat brings along, and is hard to see.
