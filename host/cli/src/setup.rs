@@ -43,6 +43,12 @@ impl<'a> Setup<'a> {
         Ok(Self { config, check_options: shared.check_options(), shared })
     }
 
+    /// For a command that runs what it checks: a plan that would write and then be denied is rejected.
+    pub fn for_running(mut self) -> Self {
+        self.check_options.require_grants_after_writes = true;
+        self
+    }
+
     /// Starts the MCP servers and loads the plugins, compiling those that the cache lacks.
     pub async fn open(&self, journaled: Journaled, calls: Calls<'_>) -> anyhow::Result<LoadedHost> {
         let journal = match journaled {

@@ -208,3 +208,29 @@ fn a_plugins_warning_reaches_the_model_and_the_terminal() {
     let ran = desk.planhost(&["run", "plan.json"]).exits(0).says("1 step, 1 warning");
     assert_eq!(ran.stderr.matches(warning).count(), 1, "{}", ran.stderr);
 }
+
+#[test]
+fn a_plan_that_would_write_and_then_be_denied_is_rejected_wherever_it_would_run() {
+    let desk = Desk::new();
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let plan = json!([
+        {"action": "fs.write_text", "args": {"path": "a", "text": ""}},
+        {"action": "http.get", "args": {"url": format!("http://{}/", listener.local_addr().unwrap())}},
+    ]);
+    desk.write("plan.json", plan.to_string());
+    desk.planhost(&["check", "plan.json", "--allow-write", "."])
+        .exits(0)
+        .says("warning[missing-grant]");
+    desk.planhost(&["run", "plan.json", "--allow-write", "."])
+        .exits(3)
+        .says("error[missing-grant]");
+    let mut client = Client::start(&desk, &["--allow-write", "."]);
+    for tool in ["run_plan", "check_plan"] {
+        let report = structured(&mut client, tool, json!({"plan": plan}), true);
+        assert_eq!(
+            [&report["status"], &report["diagnostics"][0]["code"]],
+            ["rejected", "missing-grant"]
+        );
+    }
+    assert!(!desk.path("a").exists());
+}

@@ -1,6 +1,6 @@
 //! Which servers a command starts, and that plans cannot change what they execute.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Desk, Finished};
 
@@ -72,4 +72,52 @@ fn a_nested_plan_can_call_any_server() {
     );
     let (ran, _) = started_by(&desk, &["run", "plan.json", "--allow-nested-plans"]);
     assert_eq!(ran.exits(0).json()["outputs"]["outputs"]["value"], json!([1, 2]));
+}
+
+#[test]
+fn tasks_and_the_code_of_servers_are_read_only_unless_the_config_says_otherwise() {
+    let desk = Desk::new();
+    let code = [
+        "code/task.json",
+        "code/program",
+        "code/main.js",
+        "code/hook.js",
+        "code/inner.sh",
+        "code/app.py",
+        "code/on_path",
+    ];
+    for path in code {
+        desk.write(path, r#"[{"action": "core.echo", "args": {"value": 1}}]"#);
+    }
+    let tables = "tasks.t = '../code/task.json'
+        mcp.a.command = ['../code/program', '--require=../code/hook.js', '../code/main.js', '../code']
+        mcp.b.command = ['sh', '-c', 'exec sh ../code/inner.sh']
+        mcp.c = { command = ['on_path', '--directory', '../code', '-m', 'app'], env = { PATH = '../code' } }";
+    let overwrite = |path: &str| -> Value {
+        let path = format!("path={path}");
+        let call = [
+            "call",
+            "fs.write_text",
+            &path,
+            "text=[]",
+            "--allow-write",
+            "code",
+            "--config",
+            "etc/c.toml",
+            "--json",
+        ];
+        desk.planhost(&call).json()
+    };
+    desk.write("etc/c.toml", tables);
+    for path in code {
+        let error = overwrite(path)["error"].take();
+        assert_eq!(error["code"], "denied", "{path}");
+        assert!(error["message"].as_str().unwrap().contains("writable_code"), "{error}");
+        assert!(desk.read(path).contains("core.echo"));
+    }
+    assert_eq!(overwrite("code/data.txt")["status"], "succeeded");
+
+    desk.write("etc/c.toml", format!("writable_code = true\n{tables}"));
+    assert_eq!(overwrite("code/main.js")["status"], "succeeded");
+    assert_eq!(desk.read("code/main.js"), "[]");
 }

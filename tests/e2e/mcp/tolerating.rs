@@ -61,3 +61,18 @@ fn a_sloppy_list_gives_each_usable_tool_once() {
         assert_eq!(listed["tools"].as_array().unwrap().len(), 10, "{listed}");
     }
 }
+
+#[test]
+fn unlisted_inputs_reach_a_tool_whose_schema_allows_them() {
+    let desk = desk_with("");
+    let args = json!({"a": 1, "b": ["two"]});
+    let received =
+        |ran: Finished| ran.exits(0).json()["outputs"]["value"]["params"]["arguments"].take();
+    for tool in ["shop.open", "shop.bare"] {
+        assert_eq!(received(run(&desk, json!([{"action": tool, "args": args}]))), args);
+        let call = ["call", tool, "a:=1", r#"b:=["two"]"#, "--config", "c.toml", "--json"];
+        assert_eq!(received(desk.planhost(&call)), args);
+    }
+    let refused = run(&desk, json!([{"action": "shop.closed", "args": args}])).exits(3).json();
+    assert_eq!(refused["diagnostics"][0]["code"], "unknown-input");
+}

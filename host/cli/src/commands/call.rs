@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
-    let setup = Setup::load(shared)?;
+    let setup = Setup::load(shared)?.for_running();
     let calls = Calls::Actions(std::slice::from_ref(&args.action));
     setup
         .with_host(Journaled::Yes, calls, async |host| {

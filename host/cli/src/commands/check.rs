@@ -69,7 +69,11 @@ fn read_catalog(path: &Path, shared: &Shared) -> anyhow::Result<Catalog> {
         "--catalog stands in place of plugins: leave out either it or --plugin"
     );
     let name = format!("catalog {}", files::name(path));
-    Catalog::from_json(files::bytes(path)?).context(name)
+    let catalog = Catalog::from_json(files::bytes(path)?).with_context(|| name.clone())?;
+    for warning in catalog.warnings() {
+        render::warning(format_args!("{name}: {warning}"));
+    }
+    Ok(catalog)
 }
 
 fn show(file: &str, checked: &Result<ActionList, Rejected>, shared: &Shared) -> io::Result<()> {

@@ -172,6 +172,9 @@ fn in_detail(entry: &CatalogEntry) -> String {
 }
 
 fn port(direction: &str, port: &Port) -> String {
+    if port.collects_others {
+        return format!("    {} any other input", paint(DIM, direction));
+    }
     let (name, kind) = (one_line(&port.name), port.schema.to_string());
     let optional = if port.required { "" } else { ", optional" };
     let line = format!("    {} {name} ({}{optional})", paint(DIM, direction), one_line(&kind));

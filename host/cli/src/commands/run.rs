@@ -25,7 +25,7 @@ pub struct Args {
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
     let plan = files::plan(&args.plan)?;
     let journaled = if args.dry_run { Journaled::No } else { Journaled::Yes };
-    let setup = Setup::load(shared)?;
+    let setup = Setup::load(shared)?.for_running();
     let calls = Calls::Plans(std::slice::from_ref(&plan));
     setup
         .with_host(journaled, calls, async |host| match host.check(plan.clone()) {

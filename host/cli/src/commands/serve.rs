@@ -23,7 +23,7 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
         !shared.step_outputs,
         "--step-outputs does not apply: a model gets only a plan's outputs"
     );
-    let setup = Setup::load(shared)?;
+    let setup = Setup::load(shared)?.for_running();
     let interrupt = Interrupt::catch(shared)?;
     let (announce, announced) = oneshot::channel();
     let service =

@@ -65,7 +65,7 @@ fn describe(request: &Approval) -> io::Result<String> {
     let action = paint(BOLD, render::one_line(&request.action.name));
     let mut long = String::new();
     let mut short = String::new();
-    for (name, value) in request.inputs.iter() {
+    for (name, value) in request.action.flatten_inputs(&request.inputs).iter() {
         let encoding = if matches!(value, Value::Bytes(_)) { " (bytes, in base64)" } else { "" };
         let line = format!(
             "  {}{encoding}: {}\n",

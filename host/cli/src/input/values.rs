@@ -24,6 +24,9 @@ pub fn read<'a>(
             Some(name) => (name, Written::from(written).json()),
             None => match ports.iter().find(|port| &*port.name == name) {
                 Some(port) => (name, Written::from(written).by_schema(&port.schema)),
+                None if ports.iter().any(|port| port.collects_others) => {
+                    (name, Written::from(written).text().map(Value::from))
+                }
                 None => (name, Ok(written.into())),
             },
         };

@@ -26,6 +26,7 @@ pub struct Config {
     /// The `[planner]` table.
     pub planner: PlannerSettings,
     mcp: BTreeMap<String, ServerConfig>,
+    writable_code: bool,
     #[serde(skip)]
     file: Option<PathBuf>,
 }
@@ -65,7 +66,8 @@ impl Config {
     /// A builder with the plugins, grants and limits. It protects the config file and the code
     /// that the file names, whether or not this host will run that code.
     pub(crate) fn builder(&self) -> Result<HostBuilder, Error> {
-        let mut builder = HostBuilder::default().limits(self.limits);
+        let mut builder =
+            HostBuilder::default().limits(self.limits).writable_code(self.writable_code);
         if let Some(file) = &self.file {
             builder = builder.protect(file);
         }
@@ -75,7 +77,18 @@ impl Config {
                 .plugin(plugin.map_err(|cause| self.fault(format!("[plugins.{name}]"), cause))?);
         }
         let unconfigured = Plugin::standard().filter(|(name, _)| !self.plugins.contains_key(*name));
-        Ok(builder.plugins(unconfigured.map(|(_, plugin)| plugin)))
+        builder = builder.plugins(unconfigured.map(|(_, plugin)| plugin));
+
+        for (name, TaskFile::Path(path)) in &self.tasks {
+            let path = paths::resolve(self.dir(), path);
+            builder = builder.read_only(path.map_err(|cause| self.task_fault(name, cause))?);
+        }
+        for server in self.servers()?.values() {
+            for file in server.code_files(self.dir()) {
+                builder = builder.read_only(file);
+            }
+        }
+        Ok(builder)
     }
 
     /// Reads each task's plan.

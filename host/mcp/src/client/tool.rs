@@ -42,11 +42,10 @@ impl RemoteTool {
             return Err("its name holds a control character".into());
         }
         // Read as a catalog, which forgives what real servers' schemas get wrong.
-        let catalog =
-            Catalog::from_json(json!([tool]).to_string()).map_err(|error| error.to_string())?;
+        let catalog = Catalog::from_tools(&[json!(tool)]);
         match catalog.entries().next() {
             Some(entry) => Ok(Self { server: server.clone(), def: entry.def.clone() }),
-            None => Err("it is not a tool".into()),
+            None => Err(catalog.warnings().join("; ")),
         }
     }
 
@@ -76,6 +75,7 @@ impl RemoteTool {
         let connection = self.server.connection().await.map_err(|error| {
             self.broken(&format!("could not be started again: {error}")).retryable()
         })?;
+        let inputs = self.def.flatten_inputs(&inputs);
         let arguments = inputs.iter().map(|(name, value)| (name.to_owned(), value.to_json()));
         let params = CallToolRequestParams::new(self.def.name.to_string())
             .with_arguments(arguments.collect());

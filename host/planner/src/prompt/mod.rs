@@ -97,6 +97,9 @@ fn signature(action: &ActionDef) -> String {
 }
 
 fn port(port: &Port) -> String {
+    if port.collects_others {
+        return "any other inputs".into();
+    }
     let mut text =
         format!("{}{}: {:#}", port.name, if port.required { "" } else { "?" }, port.schema);
     if !port.description.is_empty() {

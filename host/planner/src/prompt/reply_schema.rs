@@ -55,13 +55,16 @@ fn plan() -> Value {
 }
 
 fn step(action: &ActionDef) -> Value {
-    let args: Map<_, _> =
-        action.inputs.iter().map(|port| (port.name.to_string(), argument(port))).collect();
+    let listed = action.inputs.iter().filter(|port| !port.collects_others);
+    let args: Map<_, _> = listed.map(|port| (port.name.to_string(), argument(port))).collect();
     let required: Vec<_> =
         action.inputs.iter().filter(|port| port.required).map(|port| &*port.name).collect();
     let mut keys = json!({
         "id": defined("id"), "action": {"enum": [action.name]}, "args": record(args.into(), &required),
     });
+    if action.takes_other_inputs() {
+        keys["args"]["additionalProperties"] = defined("value");
+    }
     if !action.outputs.is_empty() {
         let names: Vec<_> = action.outputs.iter().map(|port| &port.name).collect();
         keys["outputs"] =

@@ -40,6 +40,7 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
     let mut setup = Setup::load(shared)?;
     let mut journaled = Journaled::No;
     if args.run {
+        setup = setup.for_running();
         journaled = Journaled::Yes;
     }
     setup.config.planner = args.flags.settings().or(setup.config.planner);
