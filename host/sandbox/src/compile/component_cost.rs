@@ -89,11 +89,11 @@ impl Totals {
                 self.kept += length * BYTES_PER_DECLARED_BYTE
             }
             // These may be compiled into a function that sets up an instance.
-            Payload::GlobalSection(_) | Payload::ElementSection(_) => {
-                self.add_function(&Shape::straight(length * 2.0))
-            }
+            Payload::GlobalSection(_) => self.add_function(&Shape::straight(length * 2.0)),
+            Payload::ElementSection(segments) => self
+                .add_function(&Shape::straight(length * 4.0 + f64::from(segments.count()) * 96.0)),
             Payload::DataSection(segments) => {
-                self.add_function(&Shape::straight(f64::from(segments.count()) * 8.0))
+                self.add_function(&Shape::straight(f64::from(segments.count()) * 64.0))
             }
             Payload::MemorySection(memories) => {
                 for memory in memories.clone() {
