@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use planhost_sdk::http::{Request, Response};
-use planhost_sdk::{Error, Json, Object, Result};
+use planhost_sdk::http::{Request, Response, encode};
+use planhost_sdk::{Error, Json, Object, Raw, Result, serde_json};
 use shared::encoding::{self, Encoding};
 
 pub type Headers = BTreeMap<String, String>;
@@ -18,20 +18,8 @@ pub fn send(
     for (name, value) in headers.unwrap_or_default() {
         request = request.header(&name, value);
     }
-    for (name, value) in query.unwrap_or_default() {
-        let values = if let Json::Array(values) = value { values } else { vec![value] };
-        for value in values {
-            request = match value {
-                Json::Null => request,
-                Json::String(text) => request.query(&name, text),
-                Json::Bool(_) | Json::Number(_) => request.query(&name, value.to_string()),
-                Json::Array(_) | Json::Object(_) => {
-                    let fix = "give text, a number, a boolean or a list of them";
-                    let message = format!("the query's `{name}` holds a nested value: {fix}");
-                    return Err(Error::new("invalid-request", message));
-                }
-            };
-        }
+    for (name, value) in parameters(query.unwrap_or_default(), "query")? {
+        request = request.query(name, value);
     }
     let response = request.send()?;
     if accepted.unwrap_or_default().contains(&response.status) {
@@ -39,6 +27,63 @@ pub fn send(
     } else {
         response.error_for_status()
     }
+}
+
+/// `null` is no body. An object is form-encoded if `headers` say that it is.
+pub fn with_body(request: Request, body: Raw, headers: Option<&Headers>) -> Result<Request> {
+    let media_type = body.media_type();
+    let mut bytes = body.into_bytes();
+    if media_type == "application/json" {
+        if bytes.trim_ascii() == b"null" {
+            return Ok(request);
+        }
+        if headers.is_some_and(announce_a_form) {
+            bytes = form(&bytes)?.into_bytes();
+        }
+    }
+    Ok(request.header("content-type", media_type).body(bytes))
+}
+
+fn announce_a_form(headers: &Headers) -> bool {
+    headers.iter().any(|(name, value)| {
+        let media_type = value.split(';').next().unwrap_or_default().trim();
+        name.eq_ignore_ascii_case("content-type")
+            && media_type.eq_ignore_ascii_case("application/x-www-form-urlencoded")
+    })
+}
+
+fn form(json: &[u8]) -> Result<String> {
+    let Json::Object(fields) = serde_json::from_slice(json)? else {
+        return Err(Error::new(
+            "invalid-request",
+            "a form's `body` is an object, or text that is already encoded",
+        ));
+    };
+    let fields = parameters(fields, "form")?;
+    let pairs: Vec<_> =
+        fields.iter().map(|(name, value)| format!("{}={}", encode(name), encode(value))).collect();
+    Ok(pairs.join("&"))
+}
+
+/// The names and values of a query or a form. A list repeats its name, and `null` is left out.
+fn parameters(object: Object, owner: &str) -> Result<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    for (name, value) in object {
+        let values = if let Json::Array(values) = value { values } else { vec![value] };
+        for value in values {
+            match value {
+                Json::Null => {}
+                Json::String(text) => pairs.push((name.clone(), text)),
+                Json::Bool(_) | Json::Number(_) => pairs.push((name.clone(), value.to_string())),
+                Json::Array(_) | Json::Object(_) => {
+                    let fix = "give text, a number, a boolean or a list of them";
+                    let message = format!("the {owner}'s `{name}` holds a nested value: {fix}");
+                    return Err(Error::new("invalid-request", message));
+                }
+            }
+        }
+    }
+    Ok(pairs)
 }
 
 /// The values of a header that is repeated are joined with commas.

@@ -93,7 +93,7 @@ mod plugin {
         url: String,
         /// Headers to send.
         headers: Option<Headers>,
-        /// Text and bytes go as they are, anything else as JSON.
+        /// Text and bytes go as they are, and `null` is no body. Anything else goes as JSON, or as a form if `Content-Type` says so.
         body: Option<Raw>,
         /// Statuses from 400 up that are not failures.
         accept_status: Option<Vec<u16>>,
@@ -102,7 +102,7 @@ mod plugin {
     ) -> Result<AnyAnswer> {
         let mut request = http::request(method, url);
         if let Some(body) = body {
-            request = request.header("content-type", body.media_type()).body(body.into_bytes());
+            request = exchange::with_body(request, body, headers.as_ref())?;
         }
         let response = exchange::send(request, headers, query, accept_status)?;
         // The request has had its effect, so an answer that is not text must not make it look failed.

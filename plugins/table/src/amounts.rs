@@ -3,9 +3,9 @@
 use planhost_sdk::{Json, Result};
 use shared::decimal::Decimal;
 
-use crate::column::{Column, narrow};
+use crate::column::{Column, is_empty, narrow};
+use crate::currency;
 
-const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
 /// What groups thousands with either decimal mark.
 const SEPARATORS: [char; 6] = [' ', '\u{A0}', '\u{202F}', '\u{2009}', '\'', '’'];
 
@@ -42,8 +42,10 @@ pub fn read(column: &Column, mark: Option<Mark>) -> Result<Vec<Decimal>> {
             match column.cells.iter().position(|cell| !is_amount(cell)) {
                 Some(row) => Err(not_a_number(row, "")),
                 None => {
-                    let clash =
-                        format!("has another decimal mark than row {}", by_point.min(by_comma) + 1);
+                    let clash = format!(
+                        "has another decimal mark than {}",
+                        column.place(by_point.min(by_comma))
+                    );
                     Err(column.fault("ambiguous-number", by_point.max(by_comma), &clash))
                 }
             }
@@ -56,13 +58,23 @@ pub fn is_amount(cell: &Json) -> bool {
     amount(cell, Mark::Point).or_else(|| amount(cell, Mark::Comma)).is_some()
 }
 
+/// Whether a cell is a number, and not a code such as `007`, whose zeros count.
+pub fn is_quantity(cell: &Json) -> bool {
+    !matches!(cell.as_str().unwrap_or_default().trim().as_bytes(), [b'0', b'0'..=b'9', ..])
+        && !is_empty(cell)
+        && is_amount(cell)
+}
+
 /// The error is the first row that does not read with `mark`.
 fn read_with(column: &Column, mark: Mark) -> Result<Vec<Decimal>, usize> {
     column.cells.iter().enumerate().map(|(row, cell)| amount(cell, mark).ok_or(row)).collect()
 }
 
 fn require_one_currency(column: &Column) -> Result<()> {
-    let sign = |cell: &Json| cell.as_str()?.chars().map(narrow).find(|c| CURRENCIES.contains(c));
+    let sign = |cell: &Json| {
+        let text: String = cell.as_str()?.chars().map(narrow).collect();
+        currency::named_in(&text).next().filter(|_| is_amount(cell))
+    };
     let mut signs =
         column.cells.iter().enumerate().filter_map(|(row, cell)| Some((row, sign(cell)?)));
     if let Some((_, first)) = signs.next()
@@ -88,16 +100,13 @@ fn amount(cell: &Json, mark: Mark) -> Option<Decimal> {
     }
 }
 
-/// Reads `-5`, `−5`, `5-` and `(5)`, with a currency sign on either side of any.
+/// Reads `-5`, `−5`, `5-` and `(5)`, with a currency on either side of any.
 fn signed(text: &str, mark: Mark) -> Option<Decimal> {
-    fn bare(text: &str) -> &str {
-        text.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(&c))
-    }
-    let text = bare(text);
+    let text = currency::trim(text);
     let in_brackets = || text.strip_prefix('(')?.strip_suffix(')');
     match text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-')).or_else(in_brackets) {
-        Some(negative) => unsigned(bare(negative), mark).map(Decimal::negated),
-        None => unsigned(bare(text.strip_prefix('+').unwrap_or(text)), mark),
+        Some(negative) => unsigned(currency::trim(negative), mark).map(Decimal::negated),
+        None => unsigned(currency::trim(text.strip_prefix('+').unwrap_or(text)), mark),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads dates. A column has one order of day and month, and it is never guessed.
 
-use planhost_sdk::Result;
+use planhost_sdk::{Json, Result};
 
 use crate::column::{Column, is_empty};
 
@@ -28,7 +28,8 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-pub fn is_date(text: &str) -> bool {
+pub fn is_date(cell: &Json) -> bool {
+    let Some(text) = cell.as_str() else { return false };
     parse(text, Order::DayFirst).or_else(|| parse(text, Order::MonthFirst)).is_some()
 }
 
@@ -118,5 +119,9 @@ fn parse_numbers(text: &str, order: Order) -> Option<Date> {
         "pm" => (hour % 12 + 12, ""),
         _ => (hour, rest.trim_end_matches('Z')),
     };
+    // `09:00:00.000` is `09:00:00`.
+    let is_fraction =
+        rest.strip_prefix('.').is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_digit()));
+    let rest = if is_fraction { rest.trim_end_matches('0').trim_end_matches('.') } else { rest };
     Some(([year, month, day, hour, minute, second], rest.into()))
 }

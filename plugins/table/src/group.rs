@@ -13,7 +13,20 @@ use crate::keys::{self, Key, Keys};
 use crate::order::{self, Comparable, Notation};
 
 /// How the label of a row of totals starts, in lower case.
-const TOTAL_LABELS: [&str; 6] = ["total", "grand total", "summe", "gesamt", "итого", "合計"];
+const TOTAL_LABELS: [&str; 12] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "closing balance",
+    "ending balance",
+    "endsaldo",
+    "gesamtsumme",
+    "summe",
+    "gesamt",
+    "итого",
+    "合計",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Summary {
@@ -36,6 +49,15 @@ pub fn group(
         let row = table.rows.len();
         log(Level::Warn, format!("row {row} is the total of the rows above it, and is left out"));
         table.rows.pop();
+    } else if let [_, .., last] = table.rows.as_slice()
+        && let Some(label) = last.iter().find(|cell| names_a_total(cell))
+    {
+        let (row, label) = (table.rows.len(), text(label));
+        let fix = "if it is a total, remove it with table.filter";
+        log(
+            Level::Warn,
+            format!("row {row} is labelled `{label}`, and is counted like the others: {fix}"),
+        );
     }
     let groups = groups(&keys::of_rows(&table, &key_columns, keys), keys)?;
 
@@ -105,6 +127,15 @@ fn total(amounts: impl Iterator<Item = Decimal>) -> Decimal {
     amounts.fold(Decimal::default(), Decimal::plus)
 }
 
+/// Whether a cell starts with the label of a total as a whole word, which `TotalEnergies` does not.
+fn names_a_total(cell: &Json) -> bool {
+    let cell = text(cell).trim().to_lowercase();
+    TOTAL_LABELS
+        .iter()
+        .filter_map(|label| cell.strip_prefix(label))
+        .any(|rest| !rest.starts_with(char::is_alphabetic))
+}
+
 /// Whether the last row is labelled as a total and adds up to one. Counted in, it would double the sums.
 fn ends_with_totals(
     table: &Table,
@@ -112,8 +143,9 @@ fn ends_with_totals(
     notation: Notation,
 ) -> Result<bool> {
     let [_, _, .., last] = table.rows.as_slice() else { return Ok(false) };
-    let is_label =
-        |cell: &Json| TOTAL_LABELS.iter().any(|label| text(cell).to_lowercase().starts_with(label));
+    let is_label = |cell: &Json| {
+        TOTAL_LABELS.iter().any(|label| text(cell).trim().to_lowercase().starts_with(label))
+    };
     if !last.iter().any(is_label) {
         return Ok(false);
     }

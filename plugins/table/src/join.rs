@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use planhost_sdk::{Error, Json, Level, Result, log};
+use shared::decimal::Decimal;
 use shared::table::{Table, cell, free_name};
 
+use crate::amounts::{self, Mark};
+use crate::column::{Column, is_empty};
 use crate::keys::{self, Key, Keys};
 
 #[planhost_sdk::data]
@@ -22,15 +25,30 @@ pub struct Side<'a> {
     pub on: &'a [String],
 }
 
-pub fn join(left: Side, right: Side, how: Option<How>, keys: Option<Keys>) -> Result<Table> {
+pub fn join(
+    left: Side,
+    right: Side,
+    how: Option<How>,
+    keys: Option<Keys>,
+    mark: Option<Mark>,
+) -> Result<Table> {
     if left.on.is_empty() || left.on.len() != right.on.len() {
         let message = "`on` needs a column, and `right_on` as many columns as `on`";
         return Err(Error::new("invalid-input", message));
     }
     let (left_on, right_on) = (left.key_columns()?, right.key_columns()?);
+    let mut left_keys = keys::of_rows(left.table, &left_on, keys);
+    let mut right_keys = keys::of_rows(right.table, &right_on, keys);
+    for (part, (left_name, right_name)) in left.on.iter().zip(right.on).enumerate() {
+        let (one, other) =
+            (Column::of(left.table, left_name)?, Column::of(right.table, right_name)?);
+        // Between texts alone, `1.1` and `1.10` may well be two keys.
+        if one.cells.iter().chain(&other.cells).any(|cell| cell.is_number()) {
+            spell_numbers_alike(&one, &mut left_keys, part, mark)?;
+            spell_numbers_alike(&other, &mut right_keys, part, mark)?;
+        }
+    }
     let (left, right) = (left.table, right.table);
-    let left_keys = keys::of_rows(left, &left_on, keys);
-    let right_keys = keys::of_rows(right, &right_on, keys);
     let partners = partners(&left_keys, &right_keys, keys)?;
 
     let mut columns = left.columns.clone();
@@ -80,6 +98,28 @@ impl Side<'_> {
     fn key_columns(&self) -> Result<Vec<usize>> {
         self.on.iter().map(|name| self.table.column(name)).collect()
     }
+}
+
+/// Where `column` has a number as text, makes that `part` of the row's key what the number itself gives.
+fn spell_numbers_alike(
+    column: &Column,
+    row_keys: &mut [Key],
+    part: usize,
+    mark: Option<Mark>,
+) -> Result<()> {
+    let texts = column.only(|cell| cell.is_string() && amounts::is_amount(cell));
+    for ((key, cell), amount) in
+        row_keys.iter_mut().zip(&texts.cells).zip(amounts::read(&texts, mark)?)
+    {
+        // Rounded, two long keys could become one.
+        if !is_empty(cell)
+            && let Ok(number) = amount.to_number(false)
+            && Decimal::of(&number) == amount
+        {
+            key[part] = keys::exact(&number.into());
+        }
+    }
+    Ok(())
 }
 
 /// For each left key, the indices of the equal right keys. A key that is all empty equals nothing.

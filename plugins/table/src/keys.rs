@@ -55,3 +55,10 @@ pub fn ambiguous(one: &[String], other: &[String]) -> Error {
     )
     .details(json!({"values": [one, other]}))
 }
+
+pub fn ambiguous_part(whole: &str, part: &str) -> Error {
+    let fix = r#"give `keys` as "loose" to ignore them, or as "exact" to heed them"#;
+    let message =
+        format!("`{whole}` contains `{part}` only if case and spacing are ignored: {fix}");
+    Error::new("ambiguous-key", message).details(json!({"values": [whole, part]}))
+}

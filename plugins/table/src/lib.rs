@@ -1,5 +1,6 @@
 mod amounts;
 mod column;
+mod currency;
 mod dates;
 mod group;
 mod join;
@@ -176,6 +177,8 @@ mod table {
         /// Whether text that differs only in case or spacing is the same (`loose`) or not (`exact`). Without
         /// this, such text fails with `ambiguous-key`.
         keys: Option<Keys>,
+        /// The mark before a number's fraction, for a column whose values leave it open, as `1,234` does.
+        decimal_mark: Option<Mark>,
     ) -> Result<Table> {
         let on = Vec::from(on);
         let right_on = right_on.map_or_else(|| on.clone(), Vec::from);
@@ -184,6 +187,7 @@ mod table {
             Side { table: &right, on: &right_on },
             how,
             keys,
+            decimal_mark,
         )
     }
 

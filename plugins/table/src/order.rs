@@ -1,5 +1,7 @@
 //! Puts a column's cells in order: as numbers, dates or text, whichever it holds.
 
+use std::cmp::Ordering;
+
 use planhost_sdk::{Json, Result};
 use shared::decimal::Decimal;
 use shared::table::text;
@@ -34,13 +36,45 @@ pub enum Comparable {
     Text(String),
 }
 
+/// What a filter compares cells with.
+pub struct Bound {
+    value: Option<Comparable>,
+    is_whole_day: bool,
+}
+
+impl Bound {
+    /// How `cell` stands to this. `None` if only one of the two is empty.
+    pub fn compare(&self, cell: Option<&Comparable>) -> Option<Ordering> {
+        match (cell, &self.value) {
+            (Some(Comparable::Date((cell, _))), Some(Comparable::Date((day, _))))
+                if self.is_whole_day =>
+            {
+                Some(cell[..3].cmp(&day[..3]))
+            }
+            (Some(cell), Some(value)) => Some(cell.cmp(value)),
+            (None, None) => Some(Ordering::Equal),
+            _ => None,
+        }
+    }
+}
+
+/// Reads `values` together with the column, so that both are understood in the same way.
+pub fn read_with_bounds<'a>(
+    mut column: Column<'a>,
+    values: &'a [Json],
+    notation: Notation,
+) -> Result<(Vec<Option<Comparable>>, Vec<Bound>)> {
+    column.cells.extend(values);
+    let mut cells = read(&column, notation)?;
+    let bounds = cells.split_off(column.rows).into_iter().zip(values).map(|(value, written)| {
+        let is_midnight = matches!(value, Some(Comparable::Date(([.., 0, 0, 0], _))));
+        Bound { value, is_whole_day: is_midnight && !text(written).contains(':') }
+    });
+    Ok((cells, bounds.collect()))
+}
+
 /// `None` for an empty cell.
 pub fn read(column: &Column, notation: Notation) -> Result<Vec<Option<Comparable>>> {
-    let filled: Vec<_> = column.cells.iter().copied().filter(|cell| !is_empty(cell)).collect();
-    // A stray word among numbers is a fault. Read as text, the column would put 10 before 9.
-    let mostly = |test: fn(&Json) -> bool| {
-        filled.iter().filter(|cell| test(cell)).count() * 2 >= filled.len()
-    };
     let as_dates = |order| {
         let dates = dates::read(column, order)?;
         Ok(dates.into_iter().map(|date| date.map(Comparable::Date)).collect())
@@ -49,8 +83,9 @@ pub fn read(column: &Column, notation: Notation) -> Result<Vec<Option<Comparable
         Some(ReadAs::Dmy) => as_dates(Some(Order::DayFirst)),
         Some(ReadAs::Mdy) => as_dates(Some(Order::MonthFirst)),
         Some(ReadAs::Number) => as_numbers(column, notation),
-        None if mostly(|cell| cell.as_str().is_some_and(dates::is_date)) => as_dates(None),
-        None if mostly(amounts::is_amount) => as_numbers(column, notation),
+        // A stray word among numbers is a fault. Read as text, the column would put 10 before 9.
+        None if column.is_mostly(dates::is_date) => as_dates(None),
+        None if column.is_mostly(amounts::is_amount) => as_numbers(column, notation),
         Some(ReadAs::Text) | None => Ok(column.cells.iter().map(|cell| as_text(cell)).collect()),
     }
 }

@@ -10,6 +10,7 @@ use shared::table::{Table, cell};
 use crate::column::{Column, is_empty};
 use crate::keys::{self, Keys};
 use crate::order::{self, Notation, ReadAs};
+use crate::{amounts, dates};
 
 #[planhost_sdk::data]
 #[derive(Clone, Copy, PartialEq)]
@@ -74,9 +75,7 @@ pub fn filter(
             equal.into_iter().map(|equal| equal == (operator == Operator::Equal)).collect()
         }
         (Operator::Contains, Some(value)) => {
-            matching_text(&column, std::slice::from_ref(value), keys, |cell, part| {
-                cell.contains(part)
-            })?
+            matching_text(&column, std::slice::from_ref(value), keys, operator)?
         }
         (Operator::Less, Some(value)) => ordered(column, value, notation, Ordering::is_lt)?,
         (Operator::AtMost, Some(value)) => ordered(column, value, notation, Ordering::is_le)?,
@@ -88,31 +87,56 @@ pub fn filter(
     Ok(table)
 }
 
-/// Numbers are compared as numbers, so that `5` finds `5.00`. Text is compared as text unless `read_as` is given.
+/// Dates and numbers are compared by what they mean, so that `5` finds `5.00`.
 fn equal_to_any<'a>(
-    mut column: Column<'a>,
+    column: Column<'a>,
     values: &'a [Json],
     keys: Option<Keys>,
     notation: Notation,
 ) -> Result<Vec<bool>> {
     let are_numbers = !values.is_empty() && values.iter().all(Json::is_number);
-    let read_as = notation.read_as.or(are_numbers.then_some(ReadAs::Number));
-    if matches!(read_as, None | Some(ReadAs::Text)) {
-        return matching_text(&column, values, keys, |cell, value| cell == value);
+    match notation.read_as.or(are_numbers.then_some(ReadAs::Number)) {
+        Some(ReadAs::Text) => matching_text(&column, values, keys, Operator::Equal),
+        None if values.iter().any(dates::is_date) && column.is_mostly(dates::is_date) => {
+            same_meaning(column, values, notation)
+        }
+        None => {
+            // A word or a code among numbers is no fault here: it equals only the same text.
+            let (numbers, words): (Vec<_>, Vec<_>) =
+                values.iter().cloned().partition(amounts::is_quantity);
+            if numbers.is_empty() || !column.is_mostly(amounts::is_amount) {
+                return matching_text(&column, values, keys, Operator::Equal);
+            }
+            let notation = Notation { read_as: Some(ReadAs::Number), ..notation };
+            let by_number = same_meaning(column.only(amounts::is_quantity), &numbers, notation)?;
+            let by_text = matching_text(&column, &words, keys, Operator::Equal)?;
+            Ok(by_number.into_iter().zip(by_text).map(|(number, text)| number || text).collect())
+        }
+        read_as => same_meaning(column, values, Notation { read_as, ..notation }),
     }
-    let rows = column.cells.len();
-    column.cells.extend(values);
-    let mut cells = order::read(&column, Notation { read_as, ..notation })?;
-    let values = cells.split_off(rows);
-    Ok(cells.iter().map(|cell| values.contains(cell)).collect())
+}
+
+fn same_meaning<'a>(
+    column: Column<'a>,
+    values: &'a [Json],
+    notation: Notation,
+) -> Result<Vec<bool>> {
+    let (cells, bounds) = order::read_with_bounds(column, values, notation)?;
+    let passes = |cell: &Option<_>| {
+        bounds.iter().any(|bound| bound.compare(cell.as_ref()) == Some(Ordering::Equal))
+    };
+    Ok(cells.iter().map(passes).collect())
 }
 
 fn matching_text(
     column: &Column,
     values: &[Json],
     keys: Option<Keys>,
-    matches: fn(&str, &str) -> bool,
+    operator: Operator,
 ) -> Result<Vec<bool>> {
+    let is_search = operator == Operator::Contains;
+    let matches =
+        |cell: &str, value: &str| if is_search { cell.contains(value) } else { cell == value };
     let values: Vec<_> = values.iter().map(keys::exact).map(|it| (keys::loose(&it), it)).collect();
     let mut passes = Vec::new();
     for cell in &column.cells {
@@ -121,6 +145,9 @@ fn matching_text(
         let is_exact_match = values.iter().any(|(_, value)| matches(&exact, value));
         passes.push(match (values.iter().find(|(value, _)| matches(&loose, value)), keys) {
             _ if is_exact_match => true,
+            (Some((_, value)), None) if is_search => {
+                return Err(keys::ambiguous_part(&exact, value));
+            }
             (Some((_, value)), None) => {
                 return Err(keys::ambiguous(&[exact], std::slice::from_ref(value)));
             }
@@ -132,17 +159,21 @@ fn matching_text(
 
 /// An empty cell is neither less nor greater than anything.
 fn ordered<'a>(
-    mut column: Column<'a>,
+    column: Column<'a>,
     value: &'a Json,
     notation: Notation,
     wanted: fn(Ordering) -> bool,
 ) -> Result<Vec<bool>> {
     let read_as = notation.read_as.or(value.is_number().then_some(ReadAs::Number));
-    // The value is read with the column, so that it is understood in the same way.
-    column.cells.push(value);
-    let mut cells = order::read(&column, Notation { read_as, ..notation })?;
-    let bound = cells.pop().flatten();
-    let passes = |cell: &Option<_>| cell.is_some() && bound.is_some() && wanted(cell.cmp(&bound));
+    let (cells, bounds) = order::read_with_bounds(
+        column,
+        std::slice::from_ref(value),
+        Notation { read_as, ..notation },
+    )?;
+    let passes = |cell: &Option<_>| {
+        cell.is_some()
+            && bounds.iter().any(|bound| bound.compare(cell.as_ref()).is_some_and(wanted))
+    };
     Ok(cells.iter().map(passes).collect())
 }
 

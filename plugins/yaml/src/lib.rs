@@ -1,3 +1,5 @@
+mod tags;
+
 /// Reads YAML.
 #[planhost_sdk::plugin]
 mod yaml {
@@ -39,16 +41,20 @@ mod yaml {
             allow_numeric_underscores: false,
             with_snippet: false,
         };
-        serde_saphyr::from_multiple_with_options(unfenced(text), options).map_err(|error| {
-            let cause = error.render_with_formatter(&UserMessageFormatter);
-            let failure = Error::new(
-                "invalid-yaml",
-                format!("the text cannot be read as YAML: {cause:.500}"),
-            );
-            match error.location() {
-                Some(at) => failure.details(json!({"line": at.line(), "column": at.column()})),
-                None => failure,
-            }
-        })
+        let text = unfenced(text);
+        let documents =
+            serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
+                let cause = error.render_with_formatter(&UserMessageFormatter);
+                let failure = Error::new(
+                    "invalid-yaml",
+                    format!("the text cannot be read as YAML: {cause:.500}"),
+                );
+                match error.location() {
+                    Some(at) => failure.details(json!({"line": at.line(), "column": at.column()})),
+                    None => failure,
+                }
+            })?;
+        crate::tags::warn_of_dropped(text);
+        Ok(documents)
     }
 }

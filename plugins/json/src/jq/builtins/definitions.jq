@@ -110,6 +110,9 @@ def mktime: _mktime | floor;
 def _strftime($format): strftime($format);
 def strftime($format):
   _strftime($format / "%%" | map(_replace("%c"; "%a %b %e %T %Y") | _replace("%x"; "%D")) | join("%%"));
+# A plugin has no time zone, and jaq would look for one in files.
+def localtime: gmtime;
+def strflocaltime($format): strftime($format);
 def todateiso8601: strftime("%FT%TZ");
 def todate: todateiso8601;
 

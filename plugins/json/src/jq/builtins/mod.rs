@@ -1,5 +1,6 @@
 //! The functions that a filter can call: jaq's, with those added or replaced that jq has otherwise.
 
+mod dates;
 mod patterns;
 
 use jaq_core::box_iter::box_once;
@@ -57,6 +58,7 @@ fn own_natives() -> Box<[native::Filter<RunPtr<Data>>]> {
         ("contains", v(1), |call| unary(call, contains)),
         ("bsearch", v(1), |call| unary(call, binary_search)),
         ("join", v(1), |call| unary(call, join)),
+        ("strptime", v(1), |call| unary(call, dates::parse)),
         ("tonumber", v(0), |(_, input)| bome(to_number(input))),
         ("tojson", v(0), |(_, input)| bome(Ok(input.to_string().into()))),
         ("fromjson", v(0), |(_, input)| bome(from_json(&input))),
