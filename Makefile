@@ -9,6 +9,10 @@ TOOLS_PATH := PATH="$(TARGET)/venv/bin:$(CURDIR)/plugins/sdk-js/node_modules/.bi
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := planhost-$(VERSION)-$(shell uname -m)-$(shell uname -s | tr A-Z a-z)
 
+# The tests' servers are on loopback, and must not be reached through a proxy.
+export NO_PROXY := $(or $(NO_PROXY),$(no_proxy)),localhost,127.0.0.1
+export no_proxy := $(NO_PROXY)
+
 .NOTPARALLEL:
 .PHONY: demo build binary install dist test lint test-all test-tools bench evaluate fuzz simulate wasm-target
 

@@ -101,6 +101,10 @@ impl Desk {
                 command.env_remove(format!("{provider}_{key}"));
             }
         }
+        // Nor may a request to a test's own server go to the developer's proxy.
+        for proxy in ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
+            command.env_remove(proxy).env_remove(proxy.to_lowercase());
+        }
         command.env("PLANHOST_CACHE_DIR", cache_dir()).env("PLANHOST_STATE_DIR", self.state_dir());
         command
     }

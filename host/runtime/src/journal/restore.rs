@@ -32,7 +32,8 @@ impl Restorer {
                 .sha256(&stored.sha256)
                 .limits(own_limits.map(|(_, limits)| limits.per_call()).unwrap_or_default());
             loading.push(async move {
-                let component = scope.host.sandbox.load(&plugin, header.limits.resolved()).await?;
+                let limits = plugin.options().limits.or(header.limits).resolved();
+                let component = scope.host.sandbox.load(&plugin, limits).await?;
                 component.prepare().await?;
                 Ok::<_, Error>(Installed::new(component, &plugin))
             });
