@@ -156,3 +156,16 @@ async fn under_a_set_limit_free_slots_go_round_the_runs() {
     rig.open(14);
     assert!(wide.report().await.succeeded());
 }
+
+#[test]
+fn a_finally_that_runs_out_of_time_says_how_far_it_got_and_why() {
+    let pauses = json!({"action": "core.sleep", "for_each": [0, 600_000, 0], "concurrency": 1, "args": {"ms": "ref:$item"}});
+    let plan = json!({"steps": [step("a", "core.echo", 1)], "finally": [pauses, log("late")]});
+    let report = run(&Desk::new(), "run_timeout_ms = 2000", plan).exits(4).json();
+    let [_, pauses, late] = &report["steps"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(
+        [&pauses["status"], &pauses["attempts"], &late["status"]],
+        [&json!("cancelled"), &json!(2), &json!("not_run")]
+    );
+    assert!(late["error"]["message"].as_str().unwrap().contains("`run_timeout_ms`"));
+}

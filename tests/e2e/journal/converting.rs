@@ -1,6 +1,8 @@
 //! Converting a journal of format 1 is all or nothing.
 
 use std::collections::BTreeSet;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 
 use super::{database, elsewhere, limit_file_size, runs};
 use crate::released::desk_with_dead_runs;
@@ -60,4 +62,29 @@ fn a_garbled_run_is_left_as_it_is_and_stops_no_other() {
     elsewhere(&desk, &["show", garbled]).exits(2).says("is damaged");
     elsewhere(&desk, &["show", other]).exits(0);
     assert!(contents(&desk).1.contains(&b"{".to_vec()));
+}
+
+#[test]
+fn undoing_an_older_run_leaves_a_private_file_private() {
+    let (desk, recorded) = desk_with_dead_runs();
+    let mut restored = 0;
+    for (name, run) in recorded {
+        let files: Vec<_> = run["files"].as_object().unwrap().keys().collect();
+        if !files.iter().any(|file| file.ends_with(".old")) {
+            continue;
+        }
+        let own = files.iter().filter(|file| !file.contains(".planhost-"));
+        let own =
+            own.map(|file| desk.path(&format!("{name}/{file}"))).filter(|file| file.is_file());
+        let before: Vec<_> = own.map(|file| (std::fs::read(&file).unwrap(), file)).collect();
+        for (_, file) in &before {
+            std::fs::set_permissions(file, Permissions::from_mode(0o600)).unwrap();
+        }
+        elsewhere(&desk, &["recover", run["run_id"].as_str().unwrap()]);
+        for (content, file) in before.iter().filter(|(_, file)| file.exists()) {
+            assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+            restored += usize::from(std::fs::read(file).unwrap() != *content);
+        }
+    }
+    assert!(restored > 0);
 }

@@ -10,13 +10,13 @@ while read -r line; do
   id=$(printf %s "$line" | sed -n 's/^{"jsonrpc":"2.0","id":\([0-9]*\).*/\1/p')
   case $line in
     *'"initialize"'*)
-      reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"sloppy","version":"1"}}' ;;
+      reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"sloppy"}}' ;;
     *'"tools/list"'*) reply "\"result\":{${1+\"nextCursor\":\"$1\",}\"tools\":[$tools]}" ;;
     *'"name":"structured"'*) say 'one item' ',"structuredContent":{"items":[7]}' ;;
     *'"name":"json"'*) say '[1, 2]' ;;
     *'"name":"prose"'*) say 'no JSON' ;;
     *'"name":"resource"'*) reply "\"result\":{\"content\":[{\"type\":\"text\",\"text\":\"before\"},$resource]}" ;;
-    *'"name":"logs"'*) echo 'INFO working'; echo "{\"level\":30,\"id\":$id}"; say 'done' ;;
+    *'"name":"logs"'*) echo 'INFO working'; echo "{\"level\":30,\"id\":$id}"; printf 'working...'; say 'done' ;;
     *'"name":"null_error"'*) say 'fine' '' ',"error":null' ;;
     *'"name":"cut"'*) say 'whole \ud83d\ude00, half \ud83d' ;;
     *'"tools/call"'*) say 'echo' ",\"structuredContent\":$line" ;;

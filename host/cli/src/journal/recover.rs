@@ -54,7 +54,12 @@ pub async fn one(journal: &Journal, run: &str, shared: &Shared) -> anyhow::Resul
 }
 
 pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
+    let waited = journal.show(run)?.summary.needs_recovery;
     journal.abandon(run).await?;
+    if !waited {
+        render::note(format_args!("Run {} had nothing left to clean up", one_line(run)));
+        return Ok(Exit::Success);
+    }
     render::note(format_args!(
         "{} run {}: whatever it acquired is left",
         paint(WARN, "Abandoned"),

@@ -64,6 +64,24 @@ impl CallPath {
         path
     }
 
+    /// Without `fmt`, which would be a good part of what journaling a call costs.
+    fn spell(&self, with_attempts: bool) -> String {
+        let (mut text, mut digits) = (String::with_capacity(16), itoa::Buffer::new());
+        for (level, (unit, attempt)) in self.0.iter().enumerate() {
+            if level > 0 {
+                text.push('/');
+            }
+            text += digits.format(unit.step);
+            if let Some(element) = unit.element {
+                text.extend(["[", digits.format(element), "]"]);
+            }
+            if with_attempts {
+                text.extend(["#", digits.format(*attempt)]);
+            }
+        }
+        text
+    }
+
     pub(crate) fn unit(&self) -> Unit {
         self.0.last().map_or(Unit { step: 0, element: None }, |(unit, _)| *unit)
     }
@@ -88,19 +106,7 @@ impl CallPath {
 /// The alternate form, `{:#}`, leaves out the attempts.
 impl fmt::Display for CallPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (level, (unit, attempt)) in self.0.iter().enumerate() {
-            if level > 0 {
-                f.write_str("/")?;
-            }
-            write!(f, "{}", unit.step)?;
-            if let Some(element) = unit.element {
-                write!(f, "[{element}]")?;
-            }
-            if !f.alternate() {
-                write!(f, "#{attempt}")?;
-            }
-        }
-        Ok(())
+        f.write_str(&self.spell(!f.alternate()))
     }
 }
 
@@ -130,7 +136,7 @@ fn parse_level(text: &str) -> Option<(Unit, u32)> {
 
 impl Serialize for CallPath {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(&self.spell(true))
     }
 }
 

@@ -16,6 +16,8 @@ pub(super) struct Budgets {
     pub cleanup: Budget,
     /// The limit that stopped the steps, if one did.
     pub exceeded: Option<Failure>,
+    /// The name of the limit that stopped cleanup, once that is stopped.
+    pub cleanup_exceeded: &'static str,
     /// Tasks' `finally` steps have used up one share of calls, and are on their second.
     cleanup_renewed: bool,
     /// The results that open plans hold.
@@ -65,7 +67,7 @@ impl Engine {
                 self.budgets.cleanup.calls = 1;
                 return Ok(());
             }
-            self.stop_cleanup();
+            self.stop_cleanup("calls");
         }
         Err(failure)
     }

@@ -51,7 +51,7 @@ impl Engine {
         } else if self.now < self.clock.deadline {
             self.wait_for_deadline();
         } else if self.outcome.is_some() || self.clock.steps_timed_out {
-            self.stop_cleanup();
+            self.stop_cleanup("run_timeout_ms");
         } else {
             self.clock.steps_timed_out = true;
             let ms = self.limits.run_timeout_ms;

@@ -9,7 +9,7 @@ use super::Engine;
 use super::budget::Budget;
 use super::state::{OpenCall, OpenPlan, Phase};
 use crate::protocol::{Call, CallPath, Command, Notice, Unit};
-use crate::report::{Outcome, Status, StepReport, add_warning};
+use crate::report::{Outcome, Status, StepReport, StepStatus, add_warning};
 use crate::schedule::{Held, Next, Scheduler, Settings, text_of};
 use crate::setup::{ActionKind, Setup};
 
@@ -127,7 +127,15 @@ impl Engine {
     fn close_plan(&mut self, path: &CallPath) {
         let Some(plan) = self.plans.remove(path) else { return };
         self.budgets.held.replace(plan.counted, Held::default());
-        let ending = plan.scheduler.into_ending();
+        let mut ending = plan.scheduler.into_ending();
+        if self.budgets.cleanup.stopped {
+            let limit = self.budgets.cleanup_exceeded;
+            for step in &mut ending.steps[plan.list.program().first_finally..] {
+                if matches!(step.status, StepStatus::NotRun | StepStatus::Cancelled) {
+                    step.error = Some(Failure::over_limit("cleanup was stopped", limit).into());
+                }
+            }
+        }
         self.finally_failed |= ending.finally_failed;
         let Some(mut open) = self.calls.remove(path) else {
             self.ending = Some(ending);

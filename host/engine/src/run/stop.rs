@@ -18,8 +18,9 @@ impl Engine {
         }
     }
 
-    /// Ends every `finally` that has begun, since cleanup has used up its budget.
-    pub(super) fn stop_cleanup(&mut self) {
+    /// Ends every `finally` that has begun, since cleanup has used up the limit of this name.
+    pub(super) fn stop_cleanup(&mut self, limit: &'static str) {
+        self.budgets.cleanup_exceeded = limit;
         self.budgets.cleanup.stopped = true;
         let plans = self.plans.iter();
         let closing =

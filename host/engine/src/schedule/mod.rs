@@ -171,8 +171,13 @@ impl Scheduler {
             } else if !self.foreground_done && !self.cancelled && self.frontier == self.end() {
                 self.foreground_done = true;
                 return Next::ForegroundDone(self.outcome_so_far().into());
+            } else if self.in_flight > 0 {
+                return Next::Wait;
+            } else if self.steps.get(self.frontier).is_some_and(|step| step.each.is_some()) {
+                // `finally` was stopped in the middle of this loop.
+                self.conclude_each(self.frontier);
             } else {
-                return if self.in_flight == 0 { Next::Done } else { Next::Wait };
+                return Next::Done;
             }
         }
     }

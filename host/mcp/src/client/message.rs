@@ -17,7 +17,7 @@ pub enum Line {
 pub fn read(line: &[u8], warnings: &Warnings) -> Line {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     if !line.starts_with(b"{") {
-        return Line::Log;
+        return message_after_log(line, warnings).unwrap_or(Line::Log);
     }
     let Some(mut message) = parse(line, warnings) else {
         let is_message = String::from_utf8_lossy(line).contains("\"jsonrpc\"");
@@ -33,12 +33,36 @@ pub fn read(line: &[u8], warnings: &Warnings) -> Line {
     if let Some(Json::Array(tools)) = message.get_mut("result").and_then(|it| it.get_mut("tools")) {
         *tools = tools.iter().filter_map(|tool| mend_tool(tool, warnings)).collect();
     }
+    // Both are required, and planhost uses neither.
+    if let Some(Json::Object(info)) =
+        message.get_mut("result").and_then(|it| it.get_mut("serverInfo"))
+    {
+        for key in ["name", "version"] {
+            info.insert(
+                key.into(),
+                info.get(key).and_then(Json::as_str).unwrap_or_default().into(),
+            );
+        }
+    }
     let is_request = message.contains_key("method");
     match serde_json::from_value(message.into()) {
         Ok(message) => Line::Message(message),
         Err(_) if is_request => Line::Log,
         Err(_) => Line::Garbled,
     }
+}
+
+/// The message that follows a log without a line break. A log that only quotes a message is not one,
+/// since it names it first and so has white space or a colon before it.
+fn message_after_log(line: &[u8], warnings: &Warnings) -> Option<Line> {
+    let start = line.iter().position(|byte| *byte == b'{')?;
+    let (log, rest) = line.split_at(start);
+    if log.last().is_none_or(|last| last.is_ascii_whitespace() || b":=>".contains(last)) {
+        return None;
+    }
+    let message @ Line::Message(_) = read(rest, warnings) else { return None };
+    warnings.send_once(Quirk::LogLine, "logs on standard output without a line break");
+    Some(message)
 }
 
 fn parse(line: &[u8], warnings: &Warnings) -> Option<Map<String, Json>> {

@@ -134,6 +134,10 @@ impl Checker<'_> {
             return None;
         }
         if self.names_step(found) {
+            // As in GitHub's `steps.ID.outputs.NAME`.
+            if let Some(output) = path[name.len()..].strip_prefix(".outputs.") {
+                return Some(format!("{name}.{output}"));
+            }
             return Some(if field.is_some() { path.into() } else { format!("{name}.OUTPUT") });
         }
         let path = path.strip_prefix("inputs.").or(path.strip_prefix("input.")).unwrap_or(path);

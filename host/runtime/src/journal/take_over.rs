@@ -136,7 +136,10 @@ fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) ->
 /// Fails with the reason why the record does not let the run go on.
 fn check_record(claim: &Claim) -> Result<(), String> {
     if let Some(outcome) = claim.history.outcome() {
-        return Err(format!("its outcome ({}) is already journaled", outcome.status));
+        return Err(format!(
+            "its outcome ({}) is already journaled, so only recovery is left",
+            outcome.status
+        ));
     }
     if claim.incomplete {
         return Err(

@@ -43,7 +43,7 @@ pub(crate) struct CallState {
 pub(crate) struct RecentFiles {
     /// The existing file or folder that the guest opened last, with its handle, until it is closed.
     pub held: Option<(u32, PathBuf)>,
-    /// The file that the guest created last, if that has the usual permissions.
+    /// The file that the guest created last, if it is to get the permissions of a file that it replaces.
     pub created: Option<PathBuf>,
 }
 

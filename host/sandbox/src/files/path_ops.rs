@@ -157,7 +157,11 @@ impl<'a> PathOps<'a> {
             self.call.recent_files.lock().created = Some(location.host.clone());
             return self.open_file(location, how, mode);
         };
-        self.call.recent_files.lock().created = None;
+        // A backup may be more open than the file that it restores, so that file's permissions win later.
+        let is_from_backup = original
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(SIDE_FILE.as_bytes()));
+        self.call.recent_files.lock().created = is_from_backup.then(|| location.host.clone());
         let file =
             sys::create_private_file_in(&location.dir.dir, &location.name).map_err(fs_error)?;
         sys::copy_permissions(&original, &file)?;

@@ -37,6 +37,10 @@ enum StoredGrant {
         origin: String,
         name: String,
     },
+    /// An origin that may have had such headers. Their names are not known.
+    UnnamedHeaders {
+        origin: String,
+    },
     Env {
         name: String,
     },
@@ -74,18 +78,23 @@ impl StoredGrants {
         };
         let mut grants = Vec::new();
         for stored in self.grants.iter().cloned() {
-            grants.push(match stored {
+            let grant = match stored {
                 StoredGrant::Dir(dir) => Grant::Dir(dir.into_restored()),
                 StoredGrant::Http { origin, header } => Grant::Http {
                     origin,
                     header: header.map(|(name, template)| (name, Secret(template))),
                 },
+                StoredGrant::UnnamedHeaders { origin } => {
+                    grants.extend(literal_headers(live, &origin).cloned());
+                    Grant::Http { origin, header: None }
+                }
                 StoredGrant::Env { name } => Grant::Env { name, value: None },
                 StoredGrant::LiteralHeader { origin, name } => find_header(live, &origin, &name)
                     .ok_or_else(|| not_stored(format!("the header `{name}` for {origin}")))?,
                 StoredGrant::LiteralEnv { name } => find_variable(live, &name)
                     .ok_or_else(|| not_stored(format!("the variable `{name}`")))?,
-            });
+            };
+            grants.push(grant);
         }
         Ok(Grants(grants))
     }
@@ -115,6 +124,17 @@ fn find_header(grants: &[Grant], origin: &str, name: &str) -> Option<Grant> {
             if its_origin.parse() == origin && its_name.eq_ignore_ascii_case(name))
     };
     grants.iter().rfind(sets_it).cloned()
+}
+
+fn literal_headers<'a>(
+    grants: &'a [Grant],
+    origin: &str,
+) -> impl Iterator<Item = &'a Grant> + use<'a> {
+    let origin = origin.parse::<Origin>();
+    grants.iter().filter(move |grant| {
+        matches!(grant, Grant::Http { origin: its_origin, header: Some((_, value)) }
+            if its_origin.parse() == origin && !has_variables(&value.0))
+    })
 }
 
 fn find_variable(grants: &[Grant], name: &str) -> Option<Grant> {

@@ -193,13 +193,15 @@ impl Change {
                 "{path} was moved there from {}, and one of them has changed since, so it is not moved back",
                 origin.display()
             ),
-            None => format!("{path} has changed since the run left it, so it is kept as it is"),
+            None => format!(
+                "{path} was changed or removed after the run left it, so the undo leaves it alone"
+            ),
         };
         if let Some(backup) = &backup {
             message += &format!(". What was there before the run is in {}", backup.display());
         }
         message += &match (origin, &backup) {
-            (None, Some(_)) => ". Move that back or delete it".to_owned(),
+            (None, Some(_)) => ". To keep things as they are now, delete that backup; to give up the later changes, move it back".to_owned(),
             (Some(_), Some(_)) => format!(". Move or delete that, and delete {}", note.display()),
             (_, None) => format!(". To leave it so, delete {}", note.display()),
         };

@@ -114,6 +114,14 @@ impl Converter {
         header.insert("disabled".into(), json!([]));
         header.insert("approvers".into(), 0.into());
         header.insert("step_outputs".into(), false.into());
+        // A header whose value was written out left no trace but its origin.
+        for plugin in header.get_mut("plugins")?.as_array_mut()? {
+            for grant in plugin.pointer_mut("/grants/grants")?.as_array_mut()? {
+                if grant["kind"] == "http" && grant["header"].is_null() {
+                    *grant = json!({"kind": "unnamed-headers", "origin": grant["origin"]});
+                }
+            }
+        }
         self.write("header", header.into());
         self.restart = Some(json!(0));
         Some(())
