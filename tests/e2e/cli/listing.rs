@@ -28,7 +28,7 @@ fn a_name_shows_the_ports_of_that_plugin_or_action_alone() {
     assert!(!action.contains("text.split"), "{action}");
     let plugin = planhost(&desk, "list text").exits(0).stdout;
     assert!(plugin.contains("text.split") && !plugin.contains("fs."), "{plugin}");
-    planhost(&desk, "list stat").exits(2).says("the nearest are text.stats");
+    planhost(&desk, "list stat").exits(2).says("the nearest are fs.stat, text.stats");
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn naming_what_exists_is_an_error_and_literal_is_the_way_out() {
         ("$read.text", "ref:read.text"),
         ("{{read.text}}", "ref:read.text"),
         ("${steps.read.text}", "ref:read.text"),
-        ("${{ steps.read.outputs.text }}", "ref:read.text"),
+        ("${steps.read.outputs.text}", "ref:read.text"),
         ("${{ count.words }}", "ref:count.words"),
         ("see ref:read.text", "{{ref:read.text}}"),
         ("{{ count }}", "ref:count.OUTPUT"),
