@@ -7,9 +7,13 @@ mod slots;
 mod snapshot;
 mod switch;
 
-pub(crate) use self::bound::{BoundAction, Target};
+pub(crate) use self::bound::BoundAction;
+#[cfg(feature = "journal")]
+pub(crate) use self::bound::Target;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::scoped::ScopedRegistry;
 pub(crate) use self::slots::{RunSlots, SlotPool};
-pub(crate) use self::snapshot::{Installed, Kind, Registry};
+#[cfg(feature = "journal")]
+pub(crate) use self::snapshot::Kind;
+pub(crate) use self::snapshot::{Installed, Registry};
 pub(crate) use self::switch::Switches;
