@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::process::{run_after, tolerated};
 use super::{builder, call, misbehaving, step};
-use crate::support::{Desk, Finished};
+use crate::mcp::Client;
+use crate::support::{Desk, Finished, eventually};
 
 fn with_timeout(mut step: Value, ms: u64) -> Value {
     step["timeout_ms"] = json!(ms);
@@ -61,6 +62,25 @@ async fn a_wide_run_gets_no_more_of_a_core_than_a_narrow_one() {
     wide.report().await;
     // Shared by call and not by run, it would be 24 × 40.
     assert!(meanwhile < 8 * 40, "the wide run did {meanwhile} rounds beside the narrow one's 40");
+}
+
+#[test]
+fn a_server_ends_a_narrow_run_while_a_wide_one_wants_every_slot_or_core() {
+    let work = |rounds| step("pure", &"work 3000000\n".repeat(rounds));
+    // If calls shared the core, and not runs, the wide run's shorter calls would all end first.
+    for wide in [vec![step("pure", "sleep 600000"); 200], vec![work(40); 24]] {
+        let desk = Desk::new();
+        let mut serve = desk.command(&["serve", "--plugin"]);
+        serve.arg(planhost_test_support::guest("misbehaving")).env("TOKIO_WORKER_THREADS", "1");
+        let mut client = Client::of(&mut serve);
+        let wide_is_running = || desk.planhost(&["runs", "--json"]).stdout.contains("\"running\"");
+
+        client.send("tools/call", json!({"name": "run_plan", "arguments": {"plan": wide}}));
+        eventually(wide_is_running);
+        let narrow = client.call("run_plan", json!({"plan": [work(80)]}));
+        assert_eq!(narrow["isError"], false, "{narrow}");
+        assert!(wide_is_running());
+    }
 }
 
 #[cfg(target_os = "linux")]
