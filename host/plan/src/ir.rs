@@ -4,10 +4,11 @@
 //!
 //! 1. Every index is in range.
 //! 2. A step refers only to steps before it.
-//! 3. Every required input of a step's action has an argument.
+//! 3. Every required input of a step's action has an argument, except in a script.
 
 use std::sync::Arc;
 
+use crate::call::Trigger;
 use crate::{ActionDef, CheckOptions, Diagnostic, Port, Source, Value};
 
 /// A checked plan.
@@ -37,6 +38,31 @@ pub struct Program {
     pub output_ports: Vec<Port>,
     /// The checker's warnings, in the order of the text.
     pub warnings: Vec<Diagnostic>,
+    /// Set if the plan is a script. `steps` are then its call sites, in the order of the text, with
+    /// only their literal arguments. None is in `finally`, and `outputs` is `None`.
+    pub script: Option<Arc<Script>>,
+}
+
+/// A checked script.
+#[derive(Debug, Default)]
+pub struct Script {
+    /// The script as [the interpreter](crate::call::interpreter) runs it.
+    pub code: Arc<str>,
+    /// For each line of `code`, the line of the plan's text that it comes from, or 0.
+    pub lines: Vec<u32>,
+    /// One for each of [`Program::steps`].
+    pub sites: Vec<Site>,
+    /// Whether it has anything to run when it is stopped: a `finally` block, or a `with`.
+    pub has_finally: bool,
+}
+
+/// A place where a script calls an action.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Site {
+    /// In the plan's text, from 1.
+    pub line: u32,
+    /// Set if the call is registered with `defer` or `undo`, and made when the run ends.
+    pub hook: Option<Trigger>,
 }
 
 /// One of a plan's own inputs.
@@ -75,6 +101,18 @@ pub struct Step {
     pub background: bool,
     /// Whether the run goes on if the step, or one of its elements, fails.
     pub continue_on_error: bool,
+    /// What takes back each call that succeeded, if the run does not.
+    pub undo: Option<Box<Undo>>,
+}
+
+/// A step's `undo`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Undo {
+    /// Index into [`Program::actions`].
+    pub action: usize,
+    /// As in [`Step::args`]. They may also refer to the step itself, which in a `for_each` stands for
+    /// the one element's call, and not for the arrays.
+    pub args: Vec<Arg>,
 }
 
 /// The value for one input of a step's action.

@@ -25,6 +25,7 @@ pub mod code {
     pub const OUT_OF_FUEL: &str = "out-of-fuel";
     pub const OUT_OF_MEMORY: &str = "out-of-memory";
     pub const PANIC: &str = "panic";
+    pub const SCRIPT_ERROR: &str = "script-error";
     pub const TIMEOUT: &str = "timeout";
     pub const TRAP: &str = "trap";
 }

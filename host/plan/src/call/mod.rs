@@ -4,6 +4,7 @@
 //! both speak of is here.
 
 mod failure;
+pub mod interpreter;
 mod limits;
 pub mod size;
 mod slots;

@@ -92,6 +92,7 @@ fn build_program(
         actions: checker.callables.iter().map(|callable| Arc::clone(callable.def)).collect(),
         steps: checker.steps,
         warnings: Vec::new(),
+        script: None,
     })
 }
 
