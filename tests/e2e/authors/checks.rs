@@ -75,7 +75,9 @@ fn against_lists_the_breaking_changes_and_no_others() {
 - `find`: output `title` was removed
 - `find`: output `url` became optional
 - `find`: input `_key` is new, and required
-- action `ping` was removed";
+- action `ping` was removed
+- `copy`: input `_to` was moved before `_from`, and scripts may give inputs by position
+- `wait`: input `_quietly` is new and comes before `_ms`, and scripts may give inputs by position";
     assert_eq!(Outcomes::of(&against().exits(1)).0["check/against"].1, listed);
 }
 

@@ -38,7 +38,20 @@ fn of_action(old: &ActionDef, new: &ActionDef) -> Vec<String> {
     }
     let added = new.inputs.iter().filter(|new| new.required && named(&old.inputs, new).is_none());
     changes.extend(added.map(|new| format!("input `{}` is new, and required", new.name)));
+    changes.extend(reordering(&old.inputs, &new.inputs));
     changes
+}
+
+/// A script may give inputs by position, so each must keep its place. A removed one is reported as that.
+fn reordering(old: &[Port], new: &[Port]) -> Option<String> {
+    let kept = old.iter().filter(|old| !old.collects_others && named(new, old).is_some());
+    let (was, is) = kept.zip(new).find(|(was, is)| was.name != is.name)?;
+    let (was, name) = (&was.name, &is.name);
+    let change = match named(old, is) {
+        Some(_) => format!("input `{name}` was moved before `{was}`"),
+        None => format!("input `{name}` is new and comes before `{was}`"),
+    };
+    Some(format!("{change}, and scripts may give inputs by position"))
 }
 
 fn of_port(side: Side, old: &Port, new: &Port) -> Option<String> {
