@@ -11,7 +11,8 @@ pub fn called_actions(source: &Source) -> Vec<String> {
         return Vec::new();
     };
     let Some(plan) = parse::read(&document, &mut log) else { return Vec::new() };
-    plan.steps.iter().filter_map(|step| Some(step.callee?.written().into_owned())).collect()
+    let calls = plan.steps.iter().flat_map(|step| [Some(step), step.undo()]).flatten();
+    calls.filter_map(|step| Some(step.callee?.written().into_owned())).collect()
 }
 
 /// Every whole JSON object or array in a reply, read as leniently as a plan is. Reasoning is

@@ -1,10 +1,13 @@
-//! Sends a request and reads its response, for all three actions.
+//! Sends a request and reads its response, for every action.
 
 use std::collections::BTreeMap;
 
 use planhost_sdk::http::{Request, Response, encode};
-use planhost_sdk::{Error, Json, Object, Raw, Result, serde_json};
+use planhost_sdk::{Error, Json, Object, Raw, Result, json, serde_json};
 use shared::encoding::{self, Encoding};
+
+/// How many bytes of the body an `invalid-json` error carries.
+const EXCERPT: usize = 4096;
 
 pub type Headers = BTreeMap<String, String>;
 pub type Query = Object;
@@ -110,6 +113,22 @@ pub fn text(response: Response, stated: Option<&'static Encoding>) -> Result<Str
     }
     let stated = stated.or_else(|| charset(response.header("content-type")?));
     encoding::decode(response.body, stated, &name, "give its `encoding`, or use http.download")
+}
+
+/// The body as JSON. A status that stands for no content gives `null`.
+pub fn json(response: Response) -> Result<Json> {
+    let (url, status) = (response.url.clone(), response.status);
+    if matches!(status, 204 | 205 | 304) {
+        return Ok(Json::Null);
+    }
+    // JSON is UTF-8, and servers often state another `charset` by mistake.
+    let stated = str::from_utf8(&response.body).ok().and_then(|_| encoding::named("utf-8").ok());
+    let body = text(response, stated)?;
+    serde_json::from_str(&body).map_err(|error| {
+        let start = &body[..body.floor_char_boundary(EXCERPT)];
+        Error::new("invalid-json", format!("the answer from {url} is not JSON: {error}"))
+            .details(json!({"status": status, "url": url, "body": start}))
+    })
 }
 
 /// A name that is no encoding states nothing, as in browsers.

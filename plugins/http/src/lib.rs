@@ -3,7 +3,7 @@ mod exchange;
 /// Makes HTTP requests to the granted origins, and follows redirects among them.
 #[planhost_sdk::plugin(name = "http", http = "*")]
 mod plugin {
-    use planhost_sdk::{Bytes, Outputs, Raw, Result, http};
+    use planhost_sdk::{Bytes, Json, Outputs, Raw, Result, http};
 
     use crate::exchange::{self, Headers, Query};
 
@@ -38,6 +38,40 @@ mod plugin {
             status: response.status,
             headers: exchange::headers(&response),
             body: exchange::text(response, stated)?,
+        })
+    }
+
+    #[derive(Outputs)]
+    struct JsonAnswer {
+        /// What the response's body holds.
+        value: Json,
+        /// The status code.
+        status: u16,
+        /// The response's headers, with names in lower case.
+        headers: Headers,
+    }
+
+    /// Fetches JSON, and parses it. A status from 400 up fails; 408, 429 and 5xx are retryable.
+    #[action(read, idempotent, schema_for = "value")]
+    fn get_json(
+        /// An http or https address.
+        #[syntax("url")]
+        url: String,
+        /// Parameters to add to the URL, percent-encoded. A list repeats its name, and `null` is left out.
+        query: Option<Query>,
+        /// Headers to send.
+        headers: Option<Headers>,
+        /// A JSON Schema that `value` must fit. A literal one lets the checker see its fields.
+        #[schema(r#type = "object")]
+        #[allow(unused_variables, reason = "the host enforces it")]
+        schema: Option<Raw>,
+    ) -> Result<JsonAnswer> {
+        let request = http::get(url).header("accept", "application/json");
+        let response = exchange::send(request, headers, query, None)?;
+        Ok(JsonAnswer {
+            status: response.status,
+            headers: exchange::headers(&response),
+            value: exchange::json(response)?,
         })
     }
 

@@ -3,14 +3,18 @@ mod jq;
 /// Parses, writes and queries JSON.
 #[planhost_sdk::plugin(name = "json")]
 mod plugin {
-    use planhost_sdk::{Error, Json, Result, json, serde_json};
+    use planhost_sdk::{Error, Json, Raw, Result, json, serde_json};
 
     /// Parses JSON text.
-    #[action(pure, idempotent)]
+    #[action(pure, idempotent, schema_for = "value")]
     #[output(value = "What the text holds.")]
     fn parse(
         /// One JSON document.
         text: &str,
+        /// A JSON Schema that `value` must fit. A literal one lets the checker see its fields.
+        #[schema(r#type = "object")]
+        #[allow(unused_variables, reason = "the host enforces it")]
+        schema: Option<Raw>,
     ) -> Result<Json> {
         let text = shared::fence::unfenced(text);
         serde_json::from_str(text).map_err(|error| {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use planhost::{ActionDef, Effect, Failure, FailureSource, Limits, Source};
+use planhost_plan::call::TypedOutput;
 use serde_json::json;
 
 use super::generate::{DIR, FILE, Generator, ORIGIN, Style};
@@ -159,7 +160,11 @@ impl CallSummary {
         let Some(error) = step.error.as_deref() else { return self.succeeded += 1 };
         // After a made-up reply, which the real server would not send, only a trap counts as a bug.
         let got_made_up_reply = !host.network.lock().unmatched.is_empty();
-        let is_bug = is_host(error, &["invalid-output"]) || error.code == "exception";
+        // An output that does not fit a schema of the caller's says nothing about the action.
+        let has_callers_schema = TypedOutput::of(action)
+            .is_some_and(|typed| args.contains_key(&*action.inputs[typed.input].name));
+        let is_bug =
+            is_host(error, &["invalid-output"]) && !has_callers_schema || error.code == "exception";
         if is_trap(error) || (is_bug && !got_made_up_reply) {
             note(
                 &mut self.crash,

@@ -8,12 +8,14 @@ pub mod interpreter;
 mod limits;
 pub mod size;
 mod slots;
+mod typed_output;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::failure::{Failure, FailureSource, MAX_SHORT_TEXT, code};
 pub use self::limits::{Limits, ResolvedLimits, mib};
 pub use self::slots::{Attempt, Slots, bind, by_name, by_port, validate};
+pub use self::typed_output::{TypedOutput, given_schema, hold_to_given_schema};
 
 /// How much a log line matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

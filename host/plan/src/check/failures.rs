@@ -23,6 +23,14 @@ pub(super) struct BadLiteral {
     is_alternative: bool,
 }
 
+/// A step's call, or its `undo`, that lacks a grant.
+#[derive(Clone, Copy)]
+struct Denied {
+    action: usize,
+    step: usize,
+    span: Span,
+}
+
 impl<'a> Checker<'a> {
     /// Notes the current step's literals that break the syntax of their inputs.
     pub(super) fn check_syntaxes(&mut self, step: &Step<'a>, action: usize, args: &[Arg]) {
@@ -42,7 +50,7 @@ impl<'a> Checker<'a> {
             let mut members = step.args.object.into_iter().flat_map(Json::members);
             let Some(member) = members.find(|member| member.name == name) else { continue };
             self.bad_literals.push(BadLiteral {
-                step: self.steps.len(),
+                step: self.current(),
                 span: member.value.span(),
                 message: format!("input {} {}", Quoted(name), Clipped(&fault, 200)),
                 is_alternative: matches!(arg.value, Expr::First(_)),
@@ -97,8 +105,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The step at which the run would be denied, if a granted write comes before it.
-    fn denied_after_write(&self, may_be_skipped: &[bool], must_succeed: &[bool]) -> Option<usize> {
+    /// The call that would be denied, if a granted write comes before it.
+    fn denied_after_write(&self, may_be_skipped: &[bool], must_succeed: &[bool]) -> Option<Denied> {
         if !self.options.require_grants_after_writes {
             return None;
         }
@@ -107,8 +115,17 @@ impl<'a> Checker<'a> {
             let Some(action) = self.callables.get(step.action) else { continue };
             if action.missing_grants.is_empty() {
                 has_written |= action.def.effect == Effect::Write && !may_be_skipped[index];
+                if let Some(undo) = &step.undo
+                    && !self.callables[undo.action].missing_grants.is_empty()
+                    && has_written
+                    && !may_be_skipped[index]
+                {
+                    let span = self.plan.steps[index].undo()?.callee?.span();
+                    return Some(Denied { action: undo.action, step: index, span });
+                }
             } else if must_succeed[index] && has_written {
-                return Some(index);
+                let span = self.plan.steps[index].callee?.span();
+                return Some(Denied { action: step.action, step: index, span });
             } else if must_succeed[index] && !step.background {
                 // The run ends here, before any write.
                 return None;
@@ -118,25 +135,25 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports each action once: at the `denied` step, or else at its first.
-    fn report_missing_grants(&mut self, denied: Option<usize>) {
+    fn report_missing_grants(&mut self, denied: Option<Denied>) {
         for (place, action) in self.callables.iter().enumerate() {
-            let denied = denied.filter(|step| self.steps[*step].action == place);
-            let step = &self.plan.steps[denied.unwrap_or(action.first_step)];
-            let Some(callee) = step.callee.filter(|_| !action.missing_grants.is_empty()) else {
+            if action.missing_grants.is_empty() {
                 continue;
-            };
+            }
+            let denied = denied.filter(|denied| denied.action == place);
+            let (step, span) = denied.map_or(action.first_use, |denied| (denied.step, denied.span));
             let grants = action.missing_grants.join(", ");
             let (name, grants) = (Quoted(&action.def.name), Clipped(&grants, 400));
-            self.log.enter_step(&step.id);
+            self.log.enter_step(&self.plan.steps[step].id);
             if denied.is_some() {
                 let message = format_args!(
                     "action {name} would be denied after the plan has written; it needs {grants}"
                 );
-                self.log.error_unless_started(Code::MissingGrant, callee.span(), message);
+                self.log.error_unless_started(Code::MissingGrant, span, message);
             } else {
                 let message =
                     format_args!("action {name} needs access that is not granted: {grants}");
-                self.log.warning(Code::MissingGrant, callee.span(), message);
+                self.log.warning(Code::MissingGrant, span, message);
             }
         }
     }

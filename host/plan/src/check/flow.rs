@@ -21,8 +21,8 @@ pub(super) struct Use {
 
 impl Checker<'_> {
     pub(super) fn note_use(&mut self, source: usize, span: Span) {
-        if !self.in_first {
-            self.uses.push(Use { user: self.steps.len(), source, span });
+        if !self.in_first && !self.is_being_undone(source) {
+            self.uses.push(Use { user: self.current(), source, span });
         }
     }
 

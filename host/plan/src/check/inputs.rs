@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::containers::folded;
 use super::names::{listing, names};
 use super::{Checker, Place, Typed, Wanted};
+use crate::call::TypedOutput;
 use crate::diagnostic::{Code, is_typo_of};
 use crate::ir::{Arg, Expr, Root, Segment};
 use crate::parse::{Json, Kind, Member, Step, Term};
@@ -108,6 +109,11 @@ impl<'a> Checker<'a> {
             _ => {}
         }
         self.syntax = self.callables[action].syntax_of(port).map(|declared| declared.syntax);
+        let is_schema = self.callables[action].typed_output.is_some_and(|it| it.input == port);
+        if is_schema {
+            // Its patterns and descriptions are not mistaken references.
+            self.syntax = Some(Syntax::Other);
+        }
         let mut expr = self.term(term, json, Wanted { ty, place }).expr;
         self.syntax = None;
         if self.log.errors() > errors {
@@ -125,7 +131,26 @@ impl<'a> Checker<'a> {
                 self.log.error(Code::InvalidValue, json.span(), format_args!("{place}: {error}"));
             }
         }
+        if is_schema && self.log.errors() == errors {
+            self.keep_given_schema(&expr, place, json.span());
+        }
         Some(expr)
+    }
+
+    /// Vets a literal schema for an output, and keeps it to type the references to that output.
+    fn keep_given_schema(&mut self, given: &Expr, place: Place<'a>, span: Span) {
+        let Expr::Literal(given) = given else { return };
+        match TypedOutput::schema(given) {
+            // Nothing can refer to the outputs of an `undo`.
+            Ok(_) if self.in_undo => {}
+            Ok(schema) => {
+                self.given_schemas[self.current()].get_or_init(|| schema);
+            }
+            Err(_) if *given == Value::Null => {}
+            Err(error) => {
+                self.log.error(Code::InvalidValue, span, format_args!("{place}: {error}"));
+            }
+        }
     }
 
     /// The value for an input that the action allows without listing it. `port` collects those.

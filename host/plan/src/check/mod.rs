@@ -12,8 +12,10 @@ mod names;
 mod outputs;
 mod paths;
 mod references;
+mod undo;
 mod values;
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -28,7 +30,7 @@ use crate::parse::{Control, Plan, Step};
 use crate::schema::{Kinds, Type, Types};
 use crate::syntax::Syntax;
 use crate::text::Quoted;
-use crate::{ActionList, Catalog, CheckOptions, Rejected, Source, parse};
+use crate::{ActionList, Catalog, CheckOptions, Rejected, Schema, Source, parse};
 
 impl Catalog {
     /// Checks a plan with the default options.
@@ -66,7 +68,8 @@ fn build_program(
 ) -> Option<Program> {
     let document = parse::extract(source, options.reply_rules(), log)?;
     let plan = parse::read(&document, log)?;
-    let mut checker = Checker::new(catalog, &plan, options, log);
+    let given_schemas = vec![OnceCell::new(); plan.steps.len()];
+    let mut checker = Checker::new(catalog, &plan, &given_schemas, options, log);
     for step in &plan.steps {
         checker.log.enter_step(&step.id);
         let mut checked = checker.step(step);
@@ -75,6 +78,8 @@ fn build_program(
             checked.args = Vec::new();
         }
         checker.steps.push(checked);
+        checker.undo(step);
+        checker.item = None;
     }
     checker.log.leave_step();
     let outputs = plan.outputs.map(|outputs| checker.plan_outputs(outputs));
@@ -109,8 +114,11 @@ struct Checker<'a> {
     callables: Vec<Callable<'a>>,
     callable_places: HashMap<usize, usize>,
     input_places: HashMap<&'a str, usize>,
-    /// The steps checked so far: their number is the index of the current one.
+    /// The steps checked so far. Within its `undo`, the current one is among them.
     steps: Vec<ir::Step>,
+    /// For each step, the literal schema that types one of its outputs.
+    given_schemas: &'a [OnceCell<Schema>],
+    in_undo: bool,
     /// The last of them that is not async.
     previous: Option<usize>,
     /// The type of `$item`, within the arguments of a `for_each` step.
@@ -180,6 +188,7 @@ impl<'a> Checker<'a> {
     fn new(
         catalog: &'a Catalog,
         plan: &'a Plan<'a>,
+        given_schemas: &'a [OnceCell<Schema>],
         options: CheckOptions,
         log: &'a mut Log,
     ) -> Self {
@@ -198,6 +207,8 @@ impl<'a> Checker<'a> {
                 .map(|(index, (input, _))| (&*input.port.name, index))
                 .collect(),
             steps: Vec::with_capacity(plan.steps.len()),
+            given_schemas,
+            in_undo: false,
             previous: None,
             item: None,
             in_first: false,
@@ -207,6 +218,11 @@ impl<'a> Checker<'a> {
             bad_literals: Vec::new(),
             syntax_faults: HashMap::default(),
         }
+    }
+
+    /// The index of the step being checked, or the number of steps for the plan's outputs.
+    fn current(&self) -> usize {
+        self.steps.len() - usize::from(self.in_undo)
     }
 
     fn step(&mut self, step: &'a Step<'a>) -> ir::Step {
@@ -223,7 +239,6 @@ impl<'a> Checker<'a> {
             }
         }
         checked.args = self.arguments(step, action);
-        self.item = None;
         if !checked.background {
             self.previous = Some(self.steps.len());
         }

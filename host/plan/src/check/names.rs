@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Checker;
+use crate::call::TypedOutput;
 use crate::diagnostic::Code;
 use crate::parse::{Callee, Name, StepName, Target};
 use crate::schema::{Type, Types};
@@ -21,14 +22,15 @@ pub(super) struct Callable<'a> {
     /// The type of the whole result: of one call, of a loop, and of a loop with `continue_on_error`.
     pub results: [Option<Type>; 3],
     pub missing_grants: &'a [String],
-    /// The first step that calls it.
-    pub first_step: usize,
+    /// The first step that calls it, and where that names it.
+    pub first_use: (usize, Span),
+    pub typed_output: Option<TypedOutput>,
     /// The syntax of each input that declares one.
     syntaxes: Vec<Option<Declared<'a>>>,
 }
 
 impl<'a> Callable<'a> {
-    fn new(entry: &'a CatalogEntry, first_step: usize) -> Self {
+    fn new(entry: &'a CatalogEntry, first_use: (usize, Span)) -> Self {
         let def = &entry.def;
         Self {
             def,
@@ -36,7 +38,8 @@ impl<'a> Callable<'a> {
             outputs: Ports::new(&def.outputs),
             results: [None; 3],
             missing_grants: &entry.missing_grants,
-            first_step,
+            first_use,
+            typed_output: TypedOutput::of(def),
             syntaxes: def.inputs.iter().map(|input| Declared::of(&input.schema)).collect(),
         }
     }
@@ -118,8 +121,9 @@ impl<'a> Checker<'a> {
                 format_args!("action {name} is disabled"),
             );
         }
+        let first_use = (self.current(), callee.span());
         Some(*self.callable_places.entry(index).or_insert_with(|| {
-            self.callables.push(Callable::new(entry, self.steps.len()));
+            self.callables.push(Callable::new(entry, first_use));
             self.callables.len() - 1
         }))
     }
@@ -197,7 +201,7 @@ impl<'a> Checker<'a> {
 
     fn report_forward(&mut self, span: Span, index: usize) {
         let id = Quoted(&self.plan.steps[index].id);
-        let fault = if index == self.steps.len() { "is this step itself" } else { "comes later" };
+        let fault = if index == self.current() { "is this step itself" } else { "comes later" };
         self.log.error(
             Code::ForwardReference,
             span,

@@ -35,8 +35,8 @@ impl<'a> Checker<'a> {
     pub(super) fn output(&mut self, step: usize, port: usize) -> Typed {
         let source = &self.steps[step];
         let declared = &self.callables[source.action].outputs.all[port];
-        let mut ty = self.types.of(&declared.schema);
-        if source.for_each.is_some() {
+        let mut ty = self.types.of(self.output_schema(step, port));
+        if source.for_each.is_some() && !self.is_being_undone(step) {
             let element = if source.continue_on_error || !declared.required {
                 self.types.or_null(ty)
             } else {
@@ -47,11 +47,22 @@ impl<'a> Checker<'a> {
         reference_to(Root::Output { step, port }, ty)
     }
 
+    /// What one call of a step gives for an output: as the step states it, or else as declared.
+    fn output_schema(&self, step: usize, port: usize) -> &'a Schema {
+        let callable = &self.callables[self.steps[step].action];
+        let is_typed = callable.typed_output.is_some_and(|typed| typed.output == port);
+        let given = self.given_schemas[step].get().filter(|_| is_typed);
+        given.unwrap_or(&callable.outputs.all[port].schema)
+    }
+
     pub(super) fn whole_result(&mut self, step: usize) -> Typed {
         let source = &self.steps[step];
-        let (action, looped) = (source.action, source.for_each.is_some());
+        let action = source.action;
+        let looped = source.for_each.is_some() && !self.is_being_undone(step);
+        let is_as_declared = self.given_schemas[step].get().is_none();
         let way = usize::from(looped) + usize::from(looped && source.continue_on_error);
-        let ty = self.callables[action].results[way].unwrap_or_else(|| {
+        let known = self.callables[action].results[way].filter(|_| is_as_declared);
+        let ty = known.unwrap_or_else(|| {
             let def = self.callables[action].def;
             let mut result = Variant::of(Kinds::OBJECT);
             for (index, port) in def.outputs.iter().enumerate() {
@@ -61,7 +72,9 @@ impl<'a> Checker<'a> {
             result.rest = Some(if def.open_outputs { Type::ANY } else { Type::NEVER });
             self.types.add(vec![result])
         });
-        self.callables[action].results[way] = Some(ty);
+        if is_as_declared {
+            self.callables[action].results[way] = Some(ty);
+        }
         reference_to(Root::Result(step), ty)
     }
 
@@ -103,7 +116,7 @@ impl<'a> Checker<'a> {
         let port = |(name, typed): &(Arc<str>, Typed)| {
             let absent = self.may_be_absent(&typed.expr, may_lack_outputs);
             if let Some(declared) = self.declared_port(&typed.expr).filter(|_| !absent) {
-                return Port { name: Arc::clone(name), ..declared.clone() };
+                return Port { name: Arc::clone(name), ..declared };
             }
             let ty = if absent { self.types.or_null(typed.ty) } else { typed.ty };
             let schema =
@@ -124,6 +137,8 @@ impl<'a> Checker<'a> {
             if self.steps[step].for_each.is_some() {
                 let ty = self.output(step, index).ty;
                 port.schema = Schema::unvetted(self.types.schema_for(ty));
+            } else {
+                port.schema = self.output_schema(step, index).clone();
             }
             port.required &= !may_lack_outputs[step];
         }
@@ -131,11 +146,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The port that `expr` passes on unchanged.
-    fn declared_port(&self, expr: &Expr) -> Option<&'a Port> {
+    fn declared_port(&self, expr: &Expr) -> Option<Port> {
         let Expr::Ref(Root::Output { step, port }, path) = expr else { return None };
         let source = &self.steps[*step];
-        (path.is_empty() && source.for_each.is_none())
-            .then(|| &self.callables[source.action].outputs.all[*port])
+        (path.is_empty() && source.for_each.is_none()).then(|| Port {
+            schema: self.output_schema(*step, *port).clone(),
+            ..self.callables[source.action].outputs.all[*port].clone()
+        })
     }
 
     /// Whether a plan output may be `null` for want of a value. A path that leads nowhere fails instead.

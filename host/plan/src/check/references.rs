@@ -88,6 +88,12 @@ impl<'a> Checker<'a> {
         let step = self.earlier_step(name)?;
         let first = reference.path.first();
         match first {
+            Some((Selector::Name(word @ ("$error" | "$failed")), span))
+                if self.is_being_undone(step) =>
+            {
+                self.report_failure_in_undo(word, *span);
+                return None;
+            }
             Some((Selector::Name("$error"), _)) => return Some(self.error_of(step)),
             Some((Selector::Name("$failed"), span)) => return self.failed_elements(step, *span),
             _ => {}

@@ -25,7 +25,8 @@ pub(super) fn read<'a>(entry: Json<'a>, ids: &StepIds<'a>, log: &mut Log) -> Con
     let mut control = Control::default();
     for member in entry.members().filter(|member| member.value.kind() != Kind::Null) {
         let key = StepKey::of(member.name);
-        if matches!(key, StepKey::After | StepKey::Other(_)) && key != StepKey::Other("outputs") {
+        let is_read_apart = matches!(key, StepKey::Other("outputs" | "undo"));
+        if matches!(key, StepKey::After | StepKey::Other(_)) && !is_read_apart {
             duplicates::report_all(member.value, log);
         }
         match key {

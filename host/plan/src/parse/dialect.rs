@@ -9,7 +9,7 @@ pub(super) const NO_PLAN: &str =
 /// The canonical keys, which diagnostics offer.
 pub(super) const PLAN_KEYS: [&str; 7] =
     ["steps", "inputs", "finally", "outputs", "name", "description", "version"];
-pub(super) const STEP_KEYS: [&str; 14] = [
+pub(super) const STEP_KEYS: [&str; 15] = [
     "id",
     "action",
     "args",
@@ -24,7 +24,9 @@ pub(super) const STEP_KEYS: [&str; 14] = [
     "async",
     "input",
     "continue_on_error",
+    "undo",
 ];
+pub(super) const UNDO_KEYS: [&str; 2] = ["action", "args"];
 
 /// Spellings of one key, the preferred first.
 const STEPS: [&str; 5] = ["steps", "actions", "action_list", "operations", "plan"];

@@ -32,6 +32,12 @@ pub(crate) struct Step<'a> {
     pub control: Option<Box<Control<'a>>>,
 }
 
+impl<'a> Step<'a> {
+    pub fn undo(&self) -> Option<&Self> {
+        self.control.as_ref()?.undo.as_ref()
+    }
+}
+
 /// The action that a step names.
 #[derive(Clone, Copy)]
 pub(crate) enum Callee<'a> {
@@ -93,6 +99,8 @@ pub(crate) struct Control<'a> {
     /// Where `input: "previous"` stands.
     pub previous: Option<Span>,
     pub continue_on_error: bool,
+    /// Read as a step that has only an action and arguments.
+    pub undo: Option<Step<'a>>,
 }
 
 #[derive(Clone)]

@@ -48,13 +48,25 @@ pub(super) fn read_all<'a>(
     // These name other steps, so they wait until all ids are known.
     for (index, entry) in controlled {
         log.enter_step(&steps[index].id);
-        steps[index].control = Some(Box::new(control::read(entry, &ids, log)));
+        let mut control = control::read(entry, &ids, log);
+        control.undo = read_undo(entry, &steps[index].id, log);
+        steps[index].control = Some(Box::new(control));
     }
     log.leave_step();
     for entry in conditionals {
         control::apply_conditional(entry, &mut steps, &ids, log);
     }
     Some((steps, first_finally, ids))
+}
+
+fn read_undo<'a>(step: Json<'a>, id: &Arc<str>, log: &mut Log) -> Option<Step<'a>> {
+    let member = dialect::member(step, "undo").filter(|it| it.value.kind() != Kind::Null)?;
+    if member.value.kind() != Kind::Object {
+        wrong_type(member, r#"an object such as {"action": "…", "args": {…}}"#, log);
+        return None;
+    }
+    let keys = Keys { is_undo: true, has_unused: true, ..Keys::of(member.value) };
+    Some(keys.into_step(Arc::clone(id), member.value, log))
 }
 
 /// The best spelling of one key that has the right JSON type.
@@ -80,6 +92,7 @@ struct Keys<'a> {
     action: Choice<'a>,
     plugin: Choice<'a>,
     args: Choice<'a>,
+    is_undo: bool,
     has_type: bool,
     has_control: bool,
     /// Whether some key is unknown, has the wrong type, or repeats another spelling.
@@ -172,7 +185,8 @@ impl<'a> Keys<'a> {
             (plugin, action) => plugin.map(Callee::Plugin).or(action.map(name).map(Callee::Action)),
         };
         if callee.is_none() && !action_explained {
-            log.error(Code::InvalidPlan, entry.span(), "the step names no `action`");
+            let owner = if self.is_undo { "`undo`" } else { "the step" };
+            log.error(Code::InvalidPlan, entry.span(), format_args!("{owner} names no `action`"));
         }
         Step { id, callee, args, control: None }
     }
@@ -202,7 +216,14 @@ impl<'a> Keys<'a> {
     /// Reports a key that goes unused. On an error, tells which key was probably meant.
     fn report_unused(&self, member: Member<'a>, log: &mut Log) -> Option<StepKey> {
         let (key, name, span) = (StepKey::of(member.name), Quoted(member.name), member.key.span());
+        let is_for_steps = control::is_previous(member)
+            || matches!(
+                key,
+                StepKey::Id(_) | StepKey::Number(_) | StepKey::After | StepKey::Other(_)
+            );
+        let key = if self.is_undo && is_for_steps { StepKey::Unknown } else { key };
         let (choice, expected) = match key {
+            StepKey::Unknown => return self.report_unknown(member, log),
             _ if dialect::is_comment(member.name) || control::is_previous(member) => return None,
             StepKey::Args(_)
                 if member.value.is_empty_container() || member.value.as_str() == Some("") =>
@@ -217,18 +238,6 @@ impl<'a> Keys<'a> {
                 (self.args, r#""previous", or an object"#)
             }
             StepKey::Args(_) => (self.args, "an object of inputs by name"),
-            StepKey::Unknown => {
-                log.error(Code::UnknownKey, span, format_args!("a step has no key {name}"))
-                    .candidates(member.name, || dialect::STEP_KEYS);
-                let meant =
-                    ["action", "args"].into_iter().find(|known| is_typo_of(member.name, known));
-                // Without `args`, the key may be an argument, or hold them all.
-                return meant.map(StepKey::of).or(self
-                    .args
-                    .0
-                    .is_none()
-                    .then_some(StepKey::Args(0)));
-            }
             _ => return None,
         };
         // Text under `input` is a mistyped "previous", whatever else holds the arguments.
@@ -252,6 +261,20 @@ impl<'a> Keys<'a> {
         }
         log.warning(Code::UnknownKey, span, message);
         None
+    }
+
+    fn report_unknown(&self, member: Member<'a>, log: &mut Log) -> Option<StepKey> {
+        let (owner, known): (_, &[&str]) = if self.is_undo {
+            ("`undo`", &dialect::UNDO_KEYS)
+        } else {
+            ("a step", &dialect::STEP_KEYS)
+        };
+        let message = format_args!("{owner} has no key {}", Quoted(member.name));
+        log.error(Code::UnknownKey, member.key.span(), message)
+            .candidates(member.name, || known.iter().copied());
+        let meant = ["action", "args"].into_iter().find(|known| is_typo_of(member.name, known));
+        // Without `args`, the key may be an argument, or hold them all.
+        meant.map(StepKey::of).or(self.args.0.is_none().then_some(StepKey::Args(0)))
     }
 }
 

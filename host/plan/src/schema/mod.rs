@@ -144,7 +144,7 @@ impl Schema {
 
 impl SchemaError {
     /// A fault in the part of a value that the JSON pointer `place` names.
-    fn at(place: &str, fault: impl fmt::Display) -> Self {
+    pub(crate) fn at(place: &str, fault: impl fmt::Display) -> Self {
         Self(if place.is_empty() {
             fault.to_string()
         } else {

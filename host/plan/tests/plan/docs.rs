@@ -92,6 +92,7 @@ fn the_schema_and_the_checker_agree_on_each_step_key() {
         ("async", json!(true), json!("yes")),
         ("input", json!("previous"), json!("next")),
         ("continue_on_error", json!(false), json!(1)),
+        ("undo", json!({"action": "core.sleep", "args": {"ms": 1}}), json!({"args": {"ms": 1}})),
     ];
     for (key, good, bad) in samples {
         for (value, expected) in [(good, true), (bad, false)] {

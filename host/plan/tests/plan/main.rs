@@ -18,4 +18,6 @@ mod spellings;
 mod started;
 mod support;
 mod syntaxes;
+mod typed_outputs;
 mod types;
+mod undo;
