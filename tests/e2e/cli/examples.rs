@@ -130,6 +130,7 @@ fn every_plan_in_the_docs_passes_the_checker_and_runs() {
     desk.write("sales.csv", "region,amount\nNorth,1\nNorth,2")
         .write("notes.md", "one two\nthree")
         .write("notes/a.md", "one two")
+        .write("status.txt", "idle")
         .write("defaults.json", "{}");
     let table = "| region | count | amount |\n| --- | --- | --- |\n| North | 2 | 3 |\n";
     let outputs = plans.into_iter().map(|plan| {
@@ -142,6 +143,7 @@ fn every_plan_in_the_docs_passes_the_checker_and_runs() {
         "plans-1.json": {"lines": 2, "title": "notes.md: 3 words"},
         "plans-2.json": {"words": [2], "unread": []},
         "plans-3.json": {"words": 1, "lines": 1, "chars": 2},
+        "plans-4.json": {"path": "status.txt"},
         "running-1.json": {"notes": "no notes: not-found"},
         "standard-plugins-1.json": {"path": "out/report.md"},
     });
