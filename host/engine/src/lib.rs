@@ -37,9 +37,7 @@ mod schedule;
 mod setup;
 
 pub use hooks::Hooks;
-pub use protocol::{
-    Call, CallPath, Command, Entry, Event, Hook, HookId, HookOwner, Notice, Timer, exact,
-};
+pub use protocol::{Call, CallPath, Command, Entry, Event, Hook, HookId, HookOwner, Notice, Timer};
 pub use report::{CleanupReport, Outcome, Report, Status, StepReport, StepStatus, add_warning};
 pub use run::Engine;
 pub use schedule::{needed_steps, stages};

@@ -126,7 +126,7 @@ pub struct Arg {
     pub if_present: bool,
 }
 
-/// A step's `retry`. The checker fills in what the plan leaves out: 3 attempts, 100 ms and 10 s.
+/// A step's `retry`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Retry {
     /// The most calls, the first included.
@@ -135,6 +135,15 @@ pub struct Retry {
     pub initial_ms: u32,
     /// The longest pause.
     pub max_ms: u32,
+}
+
+impl Retry {
+    /// With the defaults for what is not given.
+    pub fn new(attempts: Option<u32>, initial_ms: Option<u32>, max_ms: Option<u32>) -> Self {
+        let initial_ms = initial_ms.unwrap_or(100);
+        let max_ms = max_ms.unwrap_or(initial_ms.max(10_000));
+        Self { attempts: attempts.unwrap_or(3), initial_ms, max_ms }
+    }
 }
 
 /// A part of a step's `when`.
@@ -205,6 +214,17 @@ pub enum Segment {
 }
 
 impl Program {
+    /// Whether it has steps in `finally`, or is a script with such a block.
+    pub fn has_finally(&self) -> bool {
+        self.first_finally < self.steps.len()
+            || self.script.as_ref().is_some_and(|script| script.has_finally)
+    }
+
+    /// The line of a script's call site.
+    pub fn line_of(&self, step: usize) -> Option<u32> {
+        Some(self.script.as_ref()?.sites.get(step)?.line)
+    }
+
     /// A reference as a plan would write it.
     pub fn spell(&self, root: Root, path: &[Segment]) -> String {
         let Self { steps, actions, inputs, .. } = self;

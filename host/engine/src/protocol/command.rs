@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use planhost_plan::Effect;
-use planhost_plan::call::{Attempt, Slots};
+use planhost_plan::call::{Attempt, Slots, exact};
 use serde::{Deserialize, Serialize};
 
 use super::event::Timer;
-use super::exact;
 use super::hook::Hook;
 use super::path::CallPath;
 use crate::report::{Outcome, StepReport};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use planhost_plan::call::{Attempt, Failure};
+use planhost_plan::call::{Attempt, Failure, exact};
 use serde::{Deserialize, Serialize};
 
-use super::exact;
 use super::hook::{Hook, HookId};
 use super::path::CallPath;
 use crate::report::Outcome;

@@ -3,7 +3,7 @@
 mod command;
 mod entry;
 mod event;
-pub mod exact;
+mod exact_forms;
 mod hook;
 mod path;
 

@@ -3,8 +3,8 @@
 use std::ops::Not;
 use std::sync::Arc;
 
-use planhost_engine::{exact, needed_steps, stages};
-use planhost_plan::call::Limits;
+use planhost_engine::{needed_steps, stages};
+use planhost_plan::call::{Limits, exact};
 use planhost_plan::{ActionList, CheckOptions, Effect, Object, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;

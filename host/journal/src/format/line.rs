@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Not;
 
-use planhost_engine::{CallPath, Event, Status, StepStatus, exact};
+use planhost_engine::{CallPath, Event, Status, StepStatus};
 use planhost_plan::Effect;
-use planhost_plan::call::{Failure, Level};
+use planhost_plan::call::{Failure, Level, exact};
 use serde::{Deserialize, Serialize};
 
 use super::header::Header;

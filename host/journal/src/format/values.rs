@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use planhost_engine::exact::Exact;
+use planhost_plan::call::exact::Exact;
 use planhost_plan::call::size;
 use planhost_plan::text::shorten;
 use planhost_plan::{Object, Port, Value};

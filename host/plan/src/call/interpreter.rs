@@ -18,25 +18,28 @@
 //! A result is a dict of the outputs, or the tuple `(number, code, message, details, retryable)` of a
 //! [`CallError`]. `cleanup` says whether a `finally` block is running.
 
+use serde::{Deserialize, Serialize};
+
 use super::Failure;
+use super::exact::{self, Exact, ExactFailure, HasExactForm};
 use crate::{Object, Value};
 
 /// What an interpreter goes on with.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     /// To its last request.
     pub answer: Answer,
-    /// The checkpoint of this turn, from 1, at which the script is stopped, even inside `finally`.
-    pub stop_at: Option<u64>,
+    /// The checkpoints of this turn, from 1, at which the stop is raised, even inside `finally`.
+    pub stop_at: Vec<u64>,
 }
 
 /// The answer to a [`Request`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Answer {
     /// Begins the script, with these inputs.
-    Start(Object),
+    Start(#[serde(with = "exact")] Object),
     /// In the order of the calls. Without `keep_going`, the first failure is the last result.
-    Results(Vec<Result<Object, CallError>>),
+    Results(#[serde(with = "exact")] Vec<Result<Object, CallError>>),
     /// The sleep is over.
     Slept,
     /// To [`Request::Clock`], microseconds since 1970. To [`Request::Seed`], random bits.
@@ -46,16 +49,17 @@ pub enum Answer {
 }
 
 /// A failed call, which the script raises as `ActionError`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallError {
     /// Names it in [`Request::Failed`].
     pub number: u64,
     /// Why it failed.
+    #[serde(with = "exact")]
     pub failure: Box<Failure>,
 }
 
 /// Where a turn ends.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pause {
     /// What the script wants.
     pub request: Request,
@@ -64,7 +68,7 @@ pub struct Pause {
 }
 
 /// What a script wants. The last four end it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are described in the module's documentation")]
 pub enum Request {
     /// Calls, which may overlap, or the registration of a hook.
@@ -76,7 +80,7 @@ pub enum Request {
     /// A seed for `random`.
     Seed,
     /// It ended with this value.
-    Returned(Value),
+    Returned(#[serde(with = "exact")] Value),
     /// It did not catch the [`CallError`] with this number.
     Failed(u64),
     /// It did not catch another exception. `lines` are those of the traceback, innermost last.
@@ -86,21 +90,56 @@ pub enum Request {
 }
 
 /// One call that a script wants made.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SiteCall {
     /// Its index among the program's steps. The interpreter is not trusted, so it may be out of range.
     pub site: usize,
     /// By name, with `_retry` and `_timeout_ms` if the script gave them.
+    #[serde(with = "exact")]
     pub inputs: Object,
 }
 
 /// What one turn came to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnEnd {
     /// After a failure, such as `out-of-fuel` or `cancelled`, the interpreter is gone.
+    #[serde(with = "exact")]
     pub result: Result<Pause, Failure>,
     /// How many checkpoints it passed.
     pub checkpoints: u64,
     /// The fuel that it burnt.
     pub fuel: u64,
+}
+
+impl Request {
+    /// Whether the script is over.
+    pub fn ends_script(&self) -> bool {
+        matches!(self, Self::Returned(_) | Self::Failed(_) | Self::Raised { .. } | Self::Stopped)
+    }
+}
+
+impl HasExactForm for Vec<Result<Object, CallError>> {
+    type Form = Vec<Result<Exact, CallError>>;
+
+    fn to_form(&self) -> Self::Form {
+        self.iter()
+            .map(|result| result.as_ref().map(Object::to_form).map_err(Clone::clone))
+            .collect()
+    }
+
+    fn from_form(form: Self::Form) -> Self {
+        form.into_iter().map(|result| result.map(Object::from_form)).collect()
+    }
+}
+
+impl HasExactForm for Result<Pause, Failure> {
+    type Form = Result<Pause, ExactFailure>;
+
+    fn to_form(&self) -> Self::Form {
+        self.as_ref().cloned().map_err(Failure::to_form)
+    }
+
+    fn from_form(form: Self::Form) -> Self {
+        form.map_err(Failure::from_form)
+    }
 }

@@ -3,6 +3,7 @@
 //! The engine decides on calls and the sandbox makes them. Neither knows the other, so what they
 //! both speak of is here.
 
+pub mod exact;
 mod failure;
 pub mod interpreter;
 mod limits;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::failure::{Failure, FailureSource, MAX_SHORT_TEXT, code};
 pub use self::limits::{Limits, ResolvedLimits, mib};
-pub use self::slots::{Attempt, Slots, bind, by_name, by_port, validate};
+pub use self::slots::{Attempt, Slots, bind, by_name, by_port, sort_inputs, validate};
 pub use self::typed_output::{TypedOutput, given_schema, hold_to_given_schema};
 
 /// How much a log line matters.

@@ -25,7 +25,14 @@ pub fn by_port<'a>(ports: &[Port], values: &'a Object) -> Result<Slots, &'a str>
 
 /// Sorts named inputs into slots, and validates them.
 pub fn bind(ports: &[Port], given: &Object) -> Result<Slots, Failure> {
-    let invalid = |cause: String| Failure::host(code::INVALID_INPUT, cause);
+    let mut slots = sort_inputs(ports, given, "the plan")?;
+    validate(ports, &mut slots, "input")
+        .map_err(|cause| Failure::host(code::INVALID_INPUT, cause))?;
+    Ok(slots)
+}
+
+/// Sorts named inputs into slots. `owner` names what takes them, in the error about one that it does not.
+pub fn sort_inputs(ports: &[Port], given: &Object, owner: &str) -> Result<Slots, Failure> {
     let mut given = std::borrow::Cow::Borrowed(given);
     if let Some(collector) = ports.iter().find(|port| port.collects_others) {
         let (mut listed, mut others) = (Object::default(), Object::default());
@@ -39,13 +46,12 @@ pub fn bind(ports: &[Port], given: &Object) -> Result<Slots, Failure> {
         }
         given = std::borrow::Cow::Owned(listed);
     }
-    let mut slots = by_port(ports, &given).map_err(|unknown| {
+    by_port(ports, &given).map_err(|unknown| {
         let names: Vec<String> = ports.iter().map(|port| format!("`{}`", port.name)).collect();
         let known = if names.is_empty() { "none".into() } else { names.join(", ") };
-        invalid(format!("there is no input `{unknown}`: the plan takes {known}"))
-    })?;
-    validate(ports, &mut slots, "input").map_err(invalid)?;
-    Ok(slots)
+        let cause = format_args!("there is no input `{unknown}`: {owner} takes {known}");
+        Failure::host(code::INVALID_INPUT, cause)
+    })
 }
 
 /// Holds `slots` to their ports. `kind` is `input` or `output`. An optional input that takes no

@@ -14,7 +14,6 @@ use crate::text::Quoted;
 const GUARD_KEYS: [&str; 3] = ["succeeded", "failed", "not"];
 const RETRY_KEYS: [&str; 3] = ["attempts", "initial_ms", "max_ms"];
 const CONDITIONAL_KEYS: [&str; 3] = ["condition_step", "on_success", "on_failure"];
-const DEFAULT_RETRY: Retry = Retry { attempts: 3, initial_ms: 100, max_ms: 10_000 };
 
 pub(super) fn is_previous(member: Member<'_>) -> bool {
     member.name.eq_ignore_ascii_case("input")
@@ -87,9 +86,7 @@ fn retry(member: Member<'_>, log: &mut Log) -> Option<Retry> {
             None => {}
         }
     }
-    let initial_ms = initial_ms.unwrap_or(DEFAULT_RETRY.initial_ms);
-    let max_ms = max_ms.unwrap_or(DEFAULT_RETRY.max_ms.max(initial_ms));
-    Some(Retry { attempts: attempts.unwrap_or(DEFAULT_RETRY.attempts), initial_ms, max_ms })
+    Some(Retry::new(attempts, initial_ms, max_ms))
 }
 
 fn known_key(

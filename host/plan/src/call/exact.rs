@@ -10,13 +10,12 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use planhost_plan::call::{Attempt, Failure, Slots};
-use planhost_plan::{Object, Value};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::report::{Outcome, Status, StepReport};
+use super::{Attempt, Failure, Slots};
+use crate::{Object, Value};
 
 const BYTES: &str = "$bytes";
 const OBJECT: &str = "$object";
@@ -126,28 +125,15 @@ impl HasExactForm for Attempt {
     }
 }
 
-impl HasExactForm for Outcome {
-    type Form = (Status, Exact, Option<ExactFailure>);
+impl HasExactForm for Value {
+    type Form = Exact;
 
-    fn to_form(&self) -> Self::Form {
-        (self.status, self.outputs.to_form(), self.error.to_form())
+    fn to_form(&self) -> Exact {
+        Exact(self.clone())
     }
 
-    fn from_form((status, outputs, error): Self::Form) -> Self {
-        Self { status, outputs: Object::from_form(outputs), error: Option::from_form(error) }
-    }
-}
-
-/// For a report without outputs and nested steps, as a notice has it.
-impl HasExactForm for StepReport {
-    type Form = (Self, Option<ExactFailure>);
-
-    fn to_form(&self) -> Self::Form {
-        (Self { error: None, ..self.clone() }, self.error.to_form())
-    }
-
-    fn from_form((report, error): Self::Form) -> Self {
-        Self { error: Option::from_form(error), ..report }
+    fn from_form(form: Exact) -> Self {
+        form.0
     }
 }
 
