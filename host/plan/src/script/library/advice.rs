@@ -1,5 +1,9 @@
 //! What to write in place of the parts of CPython's library that a script lacks.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 /// Names, separated by spaces, and the advice for them.
 type Table = &'static [(&'static str, &'static str)];
 
@@ -24,10 +28,8 @@ const BUILTINS: Table = &[
     ("breakpoint help", "use `print`"),
     ("__file__", PARAMETER),
     (
-        "BaseExceptionGroup BlockingIOError BrokenPipeError BufferError ChildProcessError ConnectionAbortedError \
-         ConnectionRefusedError ConnectionResetError DeprecationWarning EOFError EnvironmentError ExceptionGroup \
-         FloatingPointError GeneratorExit InterruptedError RuntimeWarning StopAsyncIteration SystemError \
-         UnicodeError UserWarning Warning",
+        "BaseExceptionGroup BlockingIOError BufferError ChildProcessError EnvironmentError ExceptionGroup \
+         FloatingPointError GeneratorExit InterruptedError StopAsyncIteration SystemError",
         "a failed call raises `ActionError`; for your own errors use `ValueError` or `RuntimeError`",
     ),
 ];
@@ -40,8 +42,15 @@ const PATHS: Table = &[
     ("io.BytesIO", "use `bytes`"),
     ("collections.ChainMap", "merge the dicts: `{**defaults, **overrides}`"),
     ("csv.Sniffer", "give the `delimiter`"),
-    ("functools.cached_property", "use `property`"),
-    ("functools.total_ordering", "sort with `key=`"),
+    ("asyncio.wait_for asyncio.timeout", "pass `_timeout_ms=` to the call"),
+    ("operator.methodcaller", "use a `lambda`"),
+    ("types.SimpleNamespace", "use a dict or a dataclass"),
+    ("decimal.Decimal.from_float decimal.Decimal.from_number", "use `Decimal(number)`"),
+    (
+        "sys.stdout.buffer sys.stdout.encoding sys.stdout.isatty sys.stdout.reconfigure sys.stdout.writelines \
+         sys.stderr.buffer sys.stderr.isatty sys.stderr.reconfigure",
+        "use `print`",
+    ),
     ("json.JSONEncoder json.JSONDecoder", "use `json.dumps(value, default=…)` and `json.loads`"),
 ];
 
@@ -64,24 +73,29 @@ const MODULES: Table = &[
     ("pydantic attrs", "use dicts or `dataclasses`"),
     ("importlib inspect builtins types gc", "name what you use directly"),
     (
-        "abc array cmath codecs colorsys difflib email graphlib ipaddress locale mimetypes numbers platform shlex \
+        "array cmath codecs colorsys difflib email graphlib ipaddress locale mimetypes numbers platform shlex \
          struct weakref zlib",
         "write the part that you need as a function",
     ),
 ];
 
-fn find(table: Table, name: &str) -> Option<&'static str> {
-    table.iter().find(|(names, _)| names.split(' ').any(|it| it == name)).map(|(_, advice)| *advice)
+type Index = LazyLock<HashMap<&'static str, &'static str>>;
+
+fn index(table: Table) -> HashMap<&'static str, &'static str> {
+    table.iter().flat_map(|(names, advice)| names.split(' ').map(|name| (name, *advice))).collect()
 }
 
 pub(super) fn for_builtin(name: &str) -> Option<&'static str> {
-    find(BUILTINS, name)
+    static INDEX: Index = LazyLock::new(|| index(BUILTINS));
+    INDEX.get(name).copied()
 }
 
 pub(super) fn for_path(path: &str) -> Option<&'static str> {
-    find(PATHS, path)
+    static INDEX: Index = LazyLock::new(|| index(PATHS));
+    INDEX.get(path).copied()
 }
 
 pub(super) fn for_module(path: &str) -> Option<&'static str> {
-    find(MODULES, path)
+    static INDEX: Index = LazyLock::new(|| index(MODULES));
+    INDEX.get(path).copied()
 }

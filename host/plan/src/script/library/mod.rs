@@ -6,7 +6,9 @@ mod prelude;
 mod refusals;
 
 pub(in crate::script) use names::{builtins, members, modules};
-pub(in crate::script) use prelude::{PRELUDE, attribute, builtin, member, method};
+pub(in crate::script) use prelude::{
+    PRELUDE, REWORD, SET, attribute, builtin, called, member, method, operator,
+};
 pub(in crate::script) use refusals::unsupported;
 
 /// What a name of Python's library is to a script.
@@ -24,7 +26,7 @@ pub(in crate::script) enum Found {
 
 /// What a name means where the script does not bind it: a builtin, or a module, which needs no import.
 pub(in crate::script) fn find_name(name: &str) -> Found {
-    if builtins().any(|it| it == name) {
+    if names::is_builtin(name) {
         return Found::Value;
     }
     match advice::for_builtin(name) {
@@ -37,7 +39,7 @@ pub(in crate::script) fn find_name(name: &str) -> Found {
 ///
 /// Whatever follows a supported value is an attribute of it, and counts as a value too.
 pub(in crate::script) fn find_path(path: &str) -> Found {
-    if modules().any(|it| it == path) {
+    if names::is_module(path) {
         return Found::Module;
     }
     if let Some(advice) = advice::for_path(path) {

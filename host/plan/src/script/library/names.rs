@@ -1,5 +1,9 @@
 //! The builtins, modules and members that a script may use.
 
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+
 const BUILTINS: &str = "\
     abs all any ascii bin bool bytes callable chr classmethod complex dict divmod enumerate filter float format \
     frozenset getattr hasattr hex int isinstance issubclass iter len list map max min next object oct ord pow print \
@@ -9,12 +13,19 @@ const BUILTINS: &str = "\
     FileNotFoundError IOError ImportError IndexError IsADirectoryError KeyError KeyboardInterrupt LookupError \
     MemoryError ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError OverflowError \
     PermissionError RecursionError RuntimeError StopIteration SyntaxError SystemExit TimeoutError TypeError \
-    UnboundLocalError UnicodeDecodeError UnicodeEncodeError ValueError ZeroDivisionError";
+    UnboundLocalError UnicodeDecodeError UnicodeEncodeError ValueError ZeroDivisionError \
+    BrokenPipeError ConnectionAbortedError ConnectionRefusedError ConnectionResetError EOFError UnicodeError \
+    DeprecationWarning RuntimeWarning UserWarning Warning";
 
 /// Each module with its members.
 const MODULES: &[(&str, &str)] = &[
     ("__future__", "annotations"),
-    ("asyncio", "gather run sleep"),
+    ("abc", "ABC abstractmethod"),
+    (
+        "asyncio",
+        "BoundedSemaphore CancelledError Lock Semaphore Task TimeoutError as_completed create_task ensure_future \
+         gather run sleep to_thread",
+    ),
     (
         "base64",
         "a85decode a85encode b16decode b16encode b32decode b32encode b32hexdecode b32hexencode b64decode b64encode \
@@ -33,7 +44,7 @@ const MODULES: &[(&str, &str)] = &[
         "collections.abc",
         "Callable Collection Generator Hashable Iterable Iterator Mapping MutableMapping Sequence Set",
     ),
-    ("contextlib", "contextmanager suppress"),
+    ("contextlib", "ExitStack asynccontextmanager closing contextmanager nullcontext suppress"),
     ("copy", "copy deepcopy"),
     (
         "csv",
@@ -51,9 +62,9 @@ const MODULES: &[(&str, &str)] = &[
          ROUND_DOWN ROUND_FLOOR ROUND_HALF_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP Rounded getcontext \
          localcontext setcontext",
     ),
-    ("enum", "Enum IntEnum StrEnum auto"),
+    ("enum", "Enum IntEnum StrEnum auto unique"),
     ("fnmatch", "filter fnmatch fnmatchcase"),
-    ("functools", "cache cmp_to_key lru_cache partial reduce wraps"),
+    ("functools", "cache cached_property cmp_to_key lru_cache partial reduce total_ordering wraps"),
     (
         "hashlib",
         "blake2b blake2s md5 new pbkdf2_hmac sha1 sha224 sha256 sha384 sha3_224 sha3_256 sha3_384 sha3_512 sha512 \
@@ -78,8 +89,8 @@ const MODULES: &[(&str, &str)] = &[
     ),
     (
         "operator",
-        "abs add and_ attrgetter concat contains eq floordiv ge getitem gt is_ is_not itemgetter le lt methodcaller \
-         mod mul ne neg not_ or_ pos pow sub truediv truth xor",
+        "abs add and_ attrgetter concat contains eq floordiv ge getitem gt is_ is_not itemgetter le lt mod \
+         mul ne neg not_ or_ pos pow sub truediv truth xor",
     ),
     ("os", "linesep sep"),
     ("os.path", "basename commonpath commonprefix dirname isabs join normpath sep split splitext"),
@@ -113,15 +124,16 @@ const MODULES: &[(&str, &str)] = &[
     ("textwrap", "dedent fill indent shorten wrap"),
     (
         "time",
-        "gmtime localtime mktime monotonic monotonic_ns perf_counter perf_counter_ns sleep strftime strptime time \
-         time_ns",
+        "ctime gmtime localtime mktime monotonic monotonic_ns perf_counter perf_counter_ns sleep strftime strptime \
+         time time_ns",
     ),
     ("tomllib", "TOMLDecodeError loads"),
     (
         "typing",
         "Annotated Any Awaitable Callable ClassVar Collection Counter DefaultDict Deque Dict Final FrozenSet \
-         Generator Hashable Iterable Iterator List Literal Mapping MutableMapping NamedTuple Never NoReturn \
-         NotRequired Optional Required Self Sequence Set TYPE_CHECKING Tuple Type TypeAlias TypeVar TypedDict Union cast",
+         Generator Generic Hashable Iterable Iterator List Literal Mapping MutableMapping NamedTuple Never NoReturn \
+         NotRequired Optional Protocol Required Self Sequence Set TYPE_CHECKING Tuple Type TypeAlias TypeVar \
+         TypedDict Union cast",
     ),
     ("unicodedata", "category combining is_normalized lookup name normalize"),
     ("urllib", ""),
@@ -145,6 +157,16 @@ pub(in crate::script) fn modules() -> impl Iterator<Item = &'static str> {
 
 /// The supported members of a module, without the modules in it.
 pub(in crate::script) fn members(module: &str) -> impl Iterator<Item = &'static str> + use<> {
-    let found = MODULES.iter().find(|(path, _)| *path == module);
-    found.map_or("", |(_, members)| members).split_ascii_whitespace()
+    MEMBERS.get(module).copied().unwrap_or_default().split_ascii_whitespace()
+}
+
+static BUILTIN_NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| builtins().collect());
+static MEMBERS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| MODULES.iter().copied().collect());
+
+pub(super) fn is_builtin(name: &str) -> bool {
+    BUILTIN_NAMES.contains(name)
+}
+
+pub(super) fn is_module(path: &str) -> bool {
+    MEMBERS.contains_key(path)
 }
