@@ -71,13 +71,16 @@ GRAMMAR = {
         | (<span> % timedelta(9999)).total_seconds()
         | <moment>.timestamp() | statistics.fmean(<floats>) | statistics.mean(<floats>)
         | statistics.stdev(<floats>) | statistics.pvariance(<floats>) | statistics.median(<floats>) | float(<money>)""",
-    "bool": """(<int> < <float>) | (<str> <= <str>) | (<ints> < <ints>) | (<str> in <str>) | (not <ints>) | <str>.isalpha()
+    "bool": """(<int> < <float>) | (<str> <= <str>) | (<ints> < <ints>) | (<str> in <str>) | (not <ints>)
+        | <str>.isalpha()
         | <str>.istitle() | any(x > <int> for x in <ints>) | all(<strs>) | (<bool> and <bool>) | (<float>).is_integer()
         | (<moment> < <moment>) | fnmatch.fnmatch(<subject>, <glob>) | (set(<ints>) <= set(<ints>))""",
-    "str": """(<str> + <str>) | <str>[<small>:<small>] | <str>[::-1] | <str>.title() | <str>.upper() | <str>.strip(<str>)
+    "str": """(<str> + <str>) | <str>[<small>:<small>] | <str>[::-1] | <str>.title() | <str>.upper()
+        | <str>.strip(<str>)
         | <str>.replace(<str>, <str>) | <str>.center(<small> + 9, "*") | <str>.join(<strs>) | str(<float>) | repr(<str>)
         | format(<float>, <float_spec>) | format(<int>, <int_spec>) | ("%8.3f/%s" % (<float>, <ints>)) | ascii(<str>)
-        | json.dumps(<json>, sort_keys=<bool>, ensure_ascii=<bool>) | json.dumps([<json>, <date>], indent=1, default=str)
+        | json.dumps(<json>, sort_keys=<bool>, ensure_ascii=<bool>)
+        | json.dumps([<json>, <date>], indent=1, default=str)
         | html.escape(<str>) | html.unescape(<markup>) | urllib.parse.quote_plus(<str>) | urllib.parse.unquote(<url>)
         | string.capwords(<str>) | <str>.translate(str.maketrans("ab", "xy", " ")) | <moment>.isoformat() | str(<span>)
         | <moment>.strftime(<date_format>) | base64.b64encode(<str>.encode()).decode() | table([<strs>, <ints>])
@@ -86,8 +89,10 @@ GRAMMAR = {
         | (<ints> + <ints>) | <ints>[<small>:] | list(range(<small>, <small> * 3)) | list(map(len, <strs>))
         | list(running(<ints>)) | list(itertools.islice(running(<ints>), 3)) | list(deque(<ints>, 3))
         | heapq.nlargest(<small>, <ints>, key=abs) | list(heapq.merge(sorted(<ints>), sorted(<ints>)))
-        | sorted(set(<ints>).intersection(<ints>, <ints>)) | list(filter(None, <ints>)) | statistics.multimode(<ints>)""",
-    "floats": "[<float>, <float>, <float>] | [x / 7 for x in <ints>] | statistics.quantiles(<floats> + [1.5, 2.5], n=5)",
+        | sorted(set(<ints>).intersection(<ints>, <ints>)) | list(filter(None, <ints>))
+        | statistics.multimode(<ints>)""",
+    "floats": "[<float>, <float>, <float>] | [x / 7 for x in <ints>]
+        | statistics.quantiles(<floats> + [1.5, 2.5], n=5)",
     "strs": """<str>.split() | <str>.rsplit(<str>, <small>) | <str>.splitlines() | sorted(<strs>, key=str.lower)
         | list(<str>.partition(<str>)) | [<str>, <str>] | list(dict.fromkeys(<strs>))""",
     "json": """<int> | <float> | <str> | <bool> | None | [<json>, <json>] | {<str>: <json>, "k": <json>}
@@ -97,7 +102,8 @@ GRAMMAR = {
         | (<moment> - <moment>) | (<date> - <date>)""",
     "date": "<moment>.date() | (<date> + timedelta(<small> * 40)) | date.fromisocalendar(*<date>.isocalendar())",
     "moment": """(<moment> + timedelta(minutes=<small> * 999)) | datetime.fromtimestamp(<float> % 4e9, UTC)
-        | <moment>.astimezone(timezone(timedelta(minutes=<small> * 90))) | datetime.fromisoformat(<moment>.isoformat())""",
+        | <moment>.astimezone(timezone(timedelta(minutes=<small> * 90)))
+        | datetime.fromisoformat(<moment>.isoformat())""",
     "case": """<int> | <float> | <bool> | <str> | <ints> | <strs> | <json> | <span> | <moment> | <money>
         | re.findall(<regex>, <subject>, <flags>) | re.split(<regex>, <subject>, flags=<flags>)
         | re.sub(<regex>, <template>, <subject>, count=<count>) | re.subn(<regex>, lambda m: m[0].upper(), <subject>)
@@ -110,7 +116,8 @@ GRAMMAR = {
         | urllib.parse.parse_qs(<url>, <bool>) | urllib.parse.urlencode({<str>: <ints>}, <bool>)
         | [(u.hostname, u.port, u.username, u.geturl()) for u in [urllib.parse.urlsplit(<url>)]]
         | (lambda f: datetime.strptime(<moment>.strftime(f), f))(<date_format>) | datetime.fromisoformat(<iso>)
-        | tuple(<date>.isocalendar()) | tuple(time.gmtime(<int> % 4000000000)) | calendar.monthcalendar(2024, <count> + 1)
+        | tuple(<date>.isocalendar()) | tuple(time.gmtime(<int> % 4000000000))
+        | calendar.monthcalendar(2024, <count> + 1)
         | list(csv.reader(io.StringIO(table([<strs>, <strs>])))) | io.StringIO(<lines>).readlines() | loaded(<text>)
         | heap(<ints>) | tally(<ints>, <int>) | Counter(<strs>).most_common(2) | list(set([*<ints>, *<ints>, <small>]))
         | statistics.mean(<ints>) | statistics.pstdev(<ints>) | statistics.variance(<ints>)
