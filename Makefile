@@ -22,7 +22,7 @@ demo: binary
 	$(PLANHOST) run examples/sales/plan.json --input csv=examples/sales/sales.csv \
 		--input report=$(TARGET)/demo/report.md --allow-read examples/sales --allow-write $(TARGET)/demo
 
-## Leaves target/release/planhost, and every plugin as target/plugins/NAME.wasm.
+## Leaves target/release/planhost, and every plugin and the interpreter as target/plugins/NAME.wasm.
 build: binary
 	$(GUEST_CARGO) build --locked --release --workspace --target $(WASM) --manifest-path plugins/Cargo.toml
 	mkdir -p $(TARGET)/plugins
@@ -30,6 +30,7 @@ build: binary
 		name=$$(basename $$(dirname $$manifest)); \
 		cp $(TARGET)/guests/$(WASM)/release/plugin_$$name.wasm $(TARGET)/plugins/$$name.wasm || exit; \
 	done
+	cp $(TARGET)/guests/$(WASM)/release/interpreter.wasm $(TARGET)/plugins
 
 binary: wasm-target
 	cargo build --locked --release -p planhost-cli
@@ -56,7 +57,7 @@ test: lint
 	$(GUEST_CARGO) test --locked --release -p planhost-sdk -p planhost-sdk-macros --manifest-path plugins/Cargo.toml
 
 lint: wasm-target
-	for workspace in . $(GUEST_WORKSPACES) tests/.fuzz tests/.peers/extism; do \
+	for workspace in . $(GUEST_WORKSPACES) interpreter tests/.fuzz tests/.peers/extism; do \
 		cargo fmt --all --check --manifest-path $$workspace/Cargo.toml || exit; \
 	done
 	cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -66,10 +67,14 @@ lint: wasm-target
 		$(GUEST_CARGO) clippy --locked --release --workspace --target $(WASM) \
 			--manifest-path $$workspace/Cargo.toml -- -D warnings || exit; \
 	done
+	# `cargo clippy` would check all of Monty first. This takes it as the build above compiled it.
+	RUSTC_WORKSPACE_WRAPPER=clippy-driver $(GUEST_CARGO) rustc --locked --release --ignore-rust-version \
+		--target $(WASM) --manifest-path interpreter/Cargo.toml --crate-type rlib -- -D warnings
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
 test-all: test test-tools
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
+	$(TOOLS_PATH) interpreter/check.sh
 	npm run --prefix plugins/sdk-js lint
 	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
 
@@ -99,7 +104,7 @@ fuzz:
 	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz check tests/.fuzz/corpus/check host/plan/tests/golden \
 		-- -dict=tests/.fuzz/plan.dict -max_total_time=600
 
-## planhost beside bare wasmtime, Extism and LangGraph. ONLY="steps journal" picks groups.
+## planhost beside bare wasmtime, Extism, LangGraph and CPython. ONLY="steps journal" picks groups.
 bench: $(TARGET)/peers/langgraph/installed $(TARGET)/peers/unused/unused.wasm
 	CARGO_TARGET_DIR=$(TARGET)/peers cargo build --locked --release --manifest-path tests/.peers/extism/Cargo.toml
 	BENCH_EXTISM=$(TARGET)/peers/release/extism-peer BENCH_LANGGRAPH_PYTHON=$(TARGET)/peers/langgraph/bin/python \

@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out_dir = env::var("OUT_DIR")?;
     for (workspace, names) in WORKSPACES {
         let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join(workspace);
-        for (name, built) in names.iter().zip(guests::build(&workspace, names)?) {
+        for (name, built) in names.iter().zip(guests::build(&workspace, "plugin_", names)?) {
             fs::copy(built, Path::new(&out_dir).join(format!("{name}.wasm")))?;
         }
     }

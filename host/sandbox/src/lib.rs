@@ -9,6 +9,8 @@
 //! A [`Plugin`] says where a component is. A [`Component`] has its manifest, and its code once that
 //! is needed. A [`GrantedPlugin`] adds what it may reach. During a call, the guest reaches its
 //! caller only through a [`CallContext`].
+//!
+//! Scripts run in the built-in [`Interpreter`], each in a [`Session`] that lasts from turn to turn.
 
 mod component;
 mod context;
@@ -25,6 +27,7 @@ mod grants;
 mod http;
 mod imports;
 mod instance;
+mod interpreter;
 mod load;
 mod plain;
 mod share;
@@ -38,6 +41,7 @@ pub use self::granted::{GrantedPlugin, PluginInfo};
 pub use self::grants::{
     CapabilityInfo, Grants, HostPaths, StoredGrants, VariableError, expand_variables, split_mount,
 };
+pub use self::interpreter::{Interpreter, Session, TurnControl};
 pub use self::load::Compiling;
 pub use self::plugin::{Plugin, PluginOptions};
 pub use self::sandbox::{Sandbox, SandboxConfig};

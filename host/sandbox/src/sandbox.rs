@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use planhost_plan::call::{Limits, ResolvedLimits};
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::component::Component;
 use crate::context::HttpStub;
 use crate::error::Error;
 use crate::grants::ProtectedFiles;
 use crate::instance::Engines;
-use crate::load::{Binary, Cache, Compiling, Loader, Source};
+use crate::interpreter::Interpreter;
+use crate::load::{Binary, Cache, Compiling, Loader, Source, run_blocking};
 use crate::plugin::Plugin;
 
 /// How many plugins may describe themselves at once, on top of the calls in flight.
@@ -38,6 +39,7 @@ pub struct SandboxConfig {
 /// Loads plugins. It costs little until something is compiled or called.
 pub struct Sandbox {
     loader: Arc<Loader>,
+    interpreter: OnceCell<Arc<Interpreter>>,
 }
 
 impl Sandbox {
@@ -52,7 +54,7 @@ impl Sandbox {
             on_compile: config.on_compile,
             http_stub: config.http_stub,
         };
-        Arc::new(Self { loader: Arc::new(loader) })
+        Arc::new(Self { loader: Arc::new(loader), interpreter: OnceCell::new() })
     }
 
     /// The cache's folder, as an absolute path. It holds native code, so no plugin may write there.
@@ -93,6 +95,24 @@ impl Sandbox {
             self.make_read_only(&path);
         }
         Ok(Arc::new(component))
+    }
+
+    /// The interpreter of scripts, from its component and that one's digest. The first call compiles
+    /// it within `limits`, or takes it from the cache.
+    pub async fn interpreter(
+        &self,
+        bytes: &'static [u8],
+        sha256: [u8; 32],
+        limits: ResolvedLimits,
+    ) -> Result<Arc<Interpreter>, Error> {
+        let load = || {
+            let loader = self.loader.clone();
+            run_blocking(move || Interpreter::load(&loader, bytes, &sha256, &limits))
+        };
+        self.interpreter.get_or_try_init(load).await.cloned().map_err(|cause| Error::Plugin {
+            plugin: Source::Interpreter(bytes).origin().into_owned(),
+            cause,
+        })
     }
 }
 

@@ -7,11 +7,15 @@ use std::{env, fs, io};
 
 const TARGET: &str = "wasm32-wasip2";
 
-/// Builds the crate `plugin-NAME` of `workspace` for each name, and returns the components' paths.
+/// Builds `workspace`, and returns the path of the component `PREFIXNAME.wasm` for each name.
 ///
 /// `PLANHOST_PREBUILT_PLUGINS` names a folder of `NAME.wasm` files to take instead, for packagers
 /// whose toolchain lacks the target.
-pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn Error>> {
+pub fn build(
+    workspace: &Path,
+    prefix: &str,
+    names: &[&str],
+) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=PLANHOST_PREBUILT_PLUGINS");
     if let Some(dir) = env::var_os("PLANHOST_PREBUILT_PLUGINS") {
         let paths: Vec<_> =
@@ -26,6 +30,8 @@ pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn E
     let target_dir = out_dir.ancestors().nth(4).unwrap_or(&out_dir).join("guests");
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--locked", "--release", "--workspace", "--target", TARGET])
+        // Monty declares a newer Rust than it needs.
+        .arg("--ignore-rust-version")
         .current_dir(workspace)
         // With the outer build's directories, the inner cargo would wait for its lock forever.
         .env("CARGO_TARGET_DIR", &target_dir)
@@ -40,7 +46,7 @@ pub fn build(workspace: &Path, names: &[&str]) -> Result<Vec<PathBuf>, Box<dyn E
 
     watch_sources(workspace)?;
     let built = target_dir.join(TARGET).join("release");
-    Ok(names.iter().map(|name| built.join(format!("plugin_{name}.wasm"))).collect())
+    Ok(names.iter().map(|name| built.join(format!("{prefix}{name}.wasm"))).collect())
 }
 
 /// Leaves out the other languages' kits: installing their tools must not rebuild the host.
@@ -49,7 +55,8 @@ fn watch_sources(workspace: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-changed={}", wit.display());
     for entry in fs::read_dir(workspace)? {
         let path = entry?.path();
-        if path.is_file() || path.join("Cargo.toml").is_file() {
+        let is_own_source = path.ends_with("src") || path.ends_with("wit");
+        if path.is_file() || is_own_source || path.join("Cargo.toml").is_file() {
             println!("cargo::rerun-if-changed={}", path.display());
         }
     }
@@ -63,6 +70,6 @@ fn require_target() -> Result<(), Box<dyn Error>> {
     if Path::new(String::from_utf8(output.stdout)?.trim()).is_dir() {
         return Ok(());
     }
-    Err(format!("planhost's plugins need the {TARGET} target: run `rustup target add {TARGET}`")
+    Err(format!("planhost's guests need the {TARGET} target: run `rustup target add {TARGET}`")
         .into())
 }

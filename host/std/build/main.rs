@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let names = standard_names(&workspace)?;
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let mut table = String::from("&[\n");
-    for (name, built) in names.iter().zip(guests::build(&workspace, &names)?) {
+    for (name, built) in names.iter().zip(guests::build(&workspace, "plugin_", &names)?) {
         // A copy, so that the digest and the embedded bytes cannot drift apart.
         let bytes = fs::read(&built).map_err(|error| format!("{}: {error}", built.display()))?;
         let copy = Path::new(&out_dir).join(format!("{name}.wasm"));

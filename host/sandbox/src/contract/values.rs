@@ -9,8 +9,8 @@ use planhost_plan::{ActionDef, Port, Value};
 use super::wit;
 use crate::call::failure;
 
-/// Up to this much JSON is parsed on the spot; more would hold up other calls.
-const SMALL_JSON: usize = 64 << 10;
+/// Up to this many bytes of values are converted on the spot; more would hold up other calls.
+pub(crate) const SMALL_MESSAGE: usize = 64 << 10;
 
 /// How many times `output_mb` the outputs may take in the host's memory, once they are parsed.
 const MAX_EXPANSION: u64 = 8;
@@ -60,7 +60,7 @@ pub(crate) async fn lift(
     if (raw + json) as u64 > mib(limits.output_mb) {
         return Err(failure::too_much_output(limits));
     }
-    if json <= SMALL_JSON {
+    if json <= SMALL_MESSAGE {
         return into_slots(def, outputs);
     }
     let (def, budget) = (def.clone(), max_footprint(limits));

@@ -1,4 +1,4 @@
-//! The two wasmtime engines: a pooled one for speed, and one for whatever does not fit a pool.
+//! The wasmtime engines: a pooled one for speed, one for whatever does not fit a pool, and one for scripts.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -24,10 +24,13 @@ const FEATURES: WasmFeatures = WasmFeatures::WASM2
 /// A slot's share of the pool, beside one memory. No component takes more, so none can starve another.
 const TABLES_PER_SLOT: u32 = 4;
 
-/// Both are set up on first use.
+/// Enough for Monty to reach its own limit of recursion, and raise `RecursionError`.
+const SCRIPT_STACK: usize = 4 << 20;
+
+/// Each is set up on first use.
 pub(crate) struct Engines {
     slots: u32,
-    shared: Arc<Shared>,
+    pub shared: Arc<Shared>,
     pooled: OnceLock<Option<Arc<Engine>>>,
     on_demand: OnceLock<Result<Arc<Engine>, String>>,
 }
@@ -37,8 +40,6 @@ pub(crate) struct Engine {
     pub shared: Arc<Shared>,
     pub ticker: Ticker,
     pub warm: Arc<WarmInstances>,
-    /// Differs between engines that cannot run each other's code.
-    pub fingerprint: u64,
 }
 
 impl Engines {
@@ -66,16 +67,22 @@ impl Engines {
 
     pub fn on_demand(&self) -> Result<&Arc<Engine>, String> {
         let start = || {
-            // Bounds checks in place of 4 GiB of address space for each memory.
-            let mut config = common_config();
-            config
-                .memory_reservation(0)
-                .memory_guard_size(64 << 10)
-                .memory_reservation_for_growth(32 << 20);
-            Engine::start(&config, self.slots, &self.shared)
-                .map_err(|error| format!("cannot start wasmtime: {error:#}"))
+            Engine::start(check_bounds(&mut common_config()), self.slots, &self.shared)
+                .map_err(cannot_start)
         };
         self.on_demand.get_or_init(start).as_ref().map_err(String::clone)
+    }
+
+    /// A new engine for the interpreter. It has no pool, since any number of scripts may be waiting.
+    pub fn for_scripts(&self) -> Result<wasmtime::Engine, String> {
+        let mut config = common_config();
+        // The interpreter makes no slow host calls, so fuel alone can make it yield.
+        config.epoch_interruption(false);
+        config.max_wasm_stack(SCRIPT_STACK).async_stack_size(SCRIPT_STACK + (1 << 20));
+        if self.pooled().is_none() {
+            check_bounds(&mut config);
+        }
+        wasmtime::Engine::new(&config).map_err(cannot_start)
     }
 }
 
@@ -83,23 +90,31 @@ impl Engine {
     fn start(config: &Config, slots: u32, shared: &Arc<Shared>) -> wasmtime::Result<Arc<Self>> {
         let engine = wasmtime::Engine::new(config)?;
         sys::allow_open_files(slots);
-        let mut hasher = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut hasher);
         let linker = imports::linker(&engine)?;
         let warm = Arc::new(WarmInstances::new(shared.memory.clone()));
         let ticker = Ticker::start(&engine, warm.clone())?;
-        Ok(Arc::new(Self {
-            linker,
-            shared: shared.clone(),
-            ticker,
-            warm,
-            fingerprint: hasher.finish(),
-        }))
+        Ok(Arc::new(Self { linker, shared: shared.clone(), ticker, warm }))
     }
 
     pub fn wasmtime(&self) -> &wasmtime::Engine {
         self.linker.engine()
     }
+}
+
+/// Differs between engines that cannot run each other's code.
+pub(crate) fn fingerprint(engine: &wasmtime::Engine) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut hasher);
+    hasher.finish()
+}
+
+fn cannot_start(error: wasmtime::Error) -> String {
+    format!("cannot start wasmtime: {error:#}")
+}
+
+/// Bounds checks in place of 4 GiB of address space for each memory.
+fn check_bounds(config: &mut Config) -> &mut Config {
+    config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(32 << 20)
 }
 
 fn common_config() -> Config {

@@ -9,4 +9,4 @@ mod ticker;
 mod warm;
 
 pub(crate) use self::code::{Code, Exports};
-pub(crate) use self::engine::{Engine, Engines};
+pub(crate) use self::engine::{Engines, fingerprint};

@@ -101,7 +101,7 @@ async fn validate(described: wit::Manifest) -> Result<Manifest, String> {
 }
 
 /// Runs work that would stall an async thread.
-async fn run_blocking<T: Send + 'static>(
+pub(crate) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, String> + Send + 'static,
 ) -> Result<T, String> {
     tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use planhost_plan::call::ResolvedLimits;
+use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::cache::Digest;
 use super::loader::{Compiling, Loader};
 use super::source::Source;
 use crate::compile::compile;
-use crate::instance::{Code, Engine};
+use crate::instance::{Code, fingerprint};
 
 enum Compiled {
     Cached(PathBuf),
@@ -17,7 +18,7 @@ enum Compiled {
 }
 
 /// The component to load.
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub source: &'a Source,
     pub digest: &'a Digest,
     /// For `on_compile`.
@@ -29,7 +30,7 @@ impl Loader {
     /// Blocks, for seconds if the component has to be compiled.
     pub(super) fn link(&self, request: &Request) -> Result<Code, String> {
         if let Some(engine) = self.engines.pooled() {
-            match self.compiled(engine, request)?.load_into(engine) {
+            match self.compiled(engine.wasmtime(), request)?.load_into(engine.wasmtime()) {
                 Ok(component) => return Code::new(engine, &component),
                 Err(error) => {
                     tracing::debug!(
@@ -40,14 +41,17 @@ impl Loader {
             }
         }
         let engine = self.engines.on_demand()?;
+        Code::new(engine, &self.component(engine.wasmtime(), request)?)
+    }
+
+    /// The native code for this engine. Blocks like [`link`](Self::link).
+    pub fn component(&self, engine: &Engine, request: &Request) -> Result<Component, String> {
         let component = self.compiled(engine, request)?.load_into(engine);
-        let component =
-            component.map_err(|error| format!("cannot load its compiled code: {error:#}"))?;
-        Code::new(engine, &component)
+        component.map_err(|error| format!("cannot load its compiled code: {error:#}"))
     }
 
     fn compiled(&self, engine: &Engine, request: &Request) -> Result<Compiled, String> {
-        let entry = format!("{}-{:016x}.code", hex::encode(request.digest), engine.fingerprint);
+        let entry = format!("{}-{:016x}.code", hex::encode(request.digest), fingerprint(engine));
         if let Some(path) = self.cache.code(&entry) {
             return Ok(Compiled::Cached(path));
         }
@@ -57,7 +61,7 @@ impl Loader {
         let compiled = match self.cache.code(&entry) {
             // Another process compiled it while this one waited for the lock.
             Some(path) => Ok(Compiled::Cached(path)),
-            None => compile(engine.wasmtime(), &bytes, request.limits).map(|code| {
+            None => compile(engine, &bytes, request.limits).map(|code| {
                 self.cache
                     .put_code(&entry, &code)
                     .map_or(Compiled::InMemory(code), Compiled::Cached)
@@ -82,7 +86,7 @@ impl Compiled {
             Self::Cached(path) => {
                 // SAFETY: `Cache::code` has checked that this user's host wrote the file and that it is
                 // unchanged. The cache replaces files and never rewrites them, and no guest can reach them.
-                match unsafe { Component::deserialize_file(engine.wasmtime(), &path) } {
+                match unsafe { Component::deserialize_file(engine, &path) } {
                     Ok(component) => return Ok(component),
                     // A file on a `noexec` mount cannot be mapped as code, but a copy of it can run.
                     Err(_) => std::fs::read(path)?,
@@ -90,6 +94,6 @@ impl Compiled {
             }
         };
         // SAFETY: `precompile_component` has just returned these bytes, or they are that same file's.
-        unsafe { Component::deserialize(engine.wasmtime(), code) }
+        unsafe { Component::deserialize(engine, code) }
     }
 }

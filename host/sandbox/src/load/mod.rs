@@ -6,8 +6,9 @@ mod link;
 mod loader;
 mod source;
 
-pub(crate) use self::binary::Binary;
+pub(crate) use self::binary::{Binary, run_blocking};
 pub(crate) use self::cache::Cache;
+pub(crate) use self::link::Request;
 pub use self::loader::Compiling;
 pub(crate) use self::loader::Loader;
 pub(crate) use self::source::Source;

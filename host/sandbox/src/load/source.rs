@@ -19,6 +19,7 @@ pub(crate) enum Source {
         name: String,
         bytes: Arc<Vec<u8>>,
     },
+    Interpreter(&'static [u8]),
     #[cfg(feature = "standard-plugins")]
     Standard(&'static planhost_std::StandardPlugin),
 }
@@ -29,6 +30,7 @@ impl Source {
         match self {
             Self::File(path) => path.to_string_lossy(),
             Self::Bytes { name, .. } => name.into(),
+            Self::Interpreter(_) => "script interpreter".into(),
             #[cfg(feature = "standard-plugins")]
             Self::Standard(plugin) => plugin.name.into(),
         }
@@ -94,6 +96,7 @@ impl Source {
         let bytes: Cow<[u8]> = match self {
             Self::File(path) => read_file(path)?.into(),
             Self::Bytes { bytes, .. } => bytes.as_slice().into(),
+            Self::Interpreter(bytes) => (*bytes).into(),
             #[cfg(feature = "standard-plugins")]
             Self::Standard(plugin) => plugin.bytes.into(),
         };

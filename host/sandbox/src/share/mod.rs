@@ -1,6 +1,7 @@
 //! The cores and the memory that all calls of one host share.
 
 mod cores;
+mod loans;
 mod memory;
 
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use planhost_plan::call::Limits;
 
 pub(crate) use self::cores::Cores;
-pub(crate) use self::memory::{MemoryBudget, MemoryShare};
+pub(crate) use self::memory::{Holder, MemoryBudget, MemoryShare};
 
 pub(crate) struct Shared {
     pub cores: Cores,

@@ -12,7 +12,7 @@ use super::pause::{Pause, PauseCell};
 use super::yielding::{TICK, should_yield};
 use crate::call::CallState;
 use crate::http::Network;
-use crate::share::{MemoryBudget, MemoryShare};
+use crate::share::{Holder, MemoryBudget, MemoryShare};
 
 /// The host cannot be interrupted while it makes random bytes.
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
@@ -78,7 +78,7 @@ pub(crate) fn empty_store(
         table: ResourceTable::new(),
         limiter: Limiter::new(
             call.limits.memory_mb,
-            MemoryShare::new(budget.clone()),
+            MemoryShare::new(budget.clone(), Holder::Call),
             pause.clone(),
         ),
         pause,

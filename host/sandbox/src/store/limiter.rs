@@ -27,8 +27,8 @@ impl Limiter {
         self.used = self.used.saturating_add(bytes as u64);
         if self.used > mib(self.memory_mb) {
             return Err(out_of_memory(format_args!(
-                "the plugin needs more than {} MiB of memory",
-                self.memory_mb
+                "{} needs more than {} MiB of memory",
+                self.share.holder, self.memory_mb
             )));
         }
         Ok(())
@@ -68,7 +68,7 @@ impl wasmtime::ResourceLimiterAsync for Limiter {
             self.release(bytes);
             return Ok(false);
         }
-        if !MemoryShare::is_uncounted(self.used) {
+        if !self.share.is_uncounted(self.used) {
             self.pause.set(Pause::AwaitingMemory);
             let grown = self.share.grow_to(self.used).await;
             self.pause.set(Pause::Blocked);
@@ -80,7 +80,7 @@ impl wasmtime::ResourceLimiterAsync for Limiter {
     fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
         Err(Failure::host(
             code::OUT_OF_MEMORY,
-            format_args!("the plugin's memory cannot grow: {error:#}"),
+            format_args!("{}'s memory cannot grow: {error:#}", self.share.holder),
         )
         .into())
     }
