@@ -1,0 +1,178 @@
+//! The state of one lowering, which the other modules add their methods to.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use super::awaited::calls_awaited_later;
+use super::code::Code;
+use super::effects::Effects;
+use super::facts::Facts;
+use super::{limits, pieces};
+use crate::script::analysis::{Analysis, ScopeId, ScopeKind, VariableId};
+
+pub(super) struct Lowering<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub facts: &'a Facts<'a>,
+    pub effects: &'a Effects<'a>,
+    /// Whether every loop must be able to pause while it takes an item.
+    pub has_pausing_iterators: bool,
+    /// Choose between the variants of the prelude's pieces.
+    pub modes: Vec<&'static str>,
+    pub awaited_later: HashSet<TextRange>,
+    /// The variables that live in each function, those of its classes included.
+    pub locals: HashMap<ScopeId, Vec<VariableId>>,
+    /// The names of all variables but the top level's.
+    pub local_names: HashSet<&'a str>,
+    pub code: Code,
+    /// Statements that go before the prelude.
+    pub header: BTreeSet<String>,
+    pub frame: Frame<'a>,
+    /// The line of the plan that is being lowered.
+    pub line: u32,
+    /// How many statements and expressions enclose this one, and the most so far.
+    pub depth: usize,
+    pub deepest: (usize, TextRange),
+    pub refusals: Vec<(TextRange, String)>,
+    temporaries: usize,
+}
+
+/// The function that is being lowered, or the top level.
+#[derive(Default)]
+pub(super) struct Frame<'a> {
+    pub scope: ScopeId,
+    /// Where it yields, in order.
+    pub yields: &'a [TextSize],
+    /// Whether it is a generator that `with` always runs to its end.
+    pub is_context_manager: bool,
+    pub temporaries: Vec<String>,
+    /// Statements that go before its first.
+    pub preamble: Vec<String>,
+    /// The variable that holds the exception which is being handled.
+    pub handled: Option<String>,
+    /// The variable that will hold the class whose body this is, or is in.
+    pub class: Option<String>,
+    /// A method's first parameter.
+    pub receiver: Option<VariableId>,
+    /// The outermost comprehension around this point that is lowered to a `lambda`.
+    pub in_lambda: Option<TextRange>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, facts: &'a Facts<'a>, effects: &'a Effects<'a>) -> Self {
+        let has_pausing_iterators = effects.has_pausing_iterators();
+        let modes = [
+            ("stoppable", facts.has_finally),
+            ("catching", facts.catches),
+            ("awaiting", facts.keeps_awaitables),
+            ("pausing", has_pausing_iterators),
+            ("truthful", facts.has_truth),
+            ("sized", facts.has_length),
+            ("ordered", facts.has_order || facts.has_compared_keys),
+            ("guarded", !facts.guarded.is_empty()),
+        ];
+        let (mut locals, mut local_names) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
+        for (id, variable) in analysis.variables.iter().enumerate().filter(|(_, it)| it.scope != 0)
+        {
+            local_names.insert(variable.name);
+            if !facts.yields.is_empty() {
+                locals.entry(home(analysis, variable.scope)).or_default().push(id);
+            }
+        }
+        Self {
+            analysis,
+            facts,
+            effects,
+            has_pausing_iterators,
+            modes: modes.iter().filter(|(_, is_on)| *is_on).map(|(mode, _)| *mode).collect(),
+            awaited_later: if facts.keeps_awaitables {
+                calls_awaited_later(analysis)
+            } else {
+                HashSet::default()
+            },
+            locals,
+            local_names,
+            code: Code::default(),
+            header: BTreeSet::new(),
+            frame: Frame::default(),
+            line: 0,
+            depth: 0,
+            deepest: (0, TextRange::default()),
+            refusals: Vec::new(),
+            temporaries: 0,
+        }
+    }
+
+    /// The program with its prelude, and the plan's line for each of its lines.
+    pub fn finish(&mut self) -> (String, Vec<u32>) {
+        let mut prelude = String::new();
+        for statement in &self.header {
+            prelude.extend([statement, "\n"]);
+        }
+        pieces::append_needed(self.code.text(), &self.modes, &mut prelude);
+        let (program, lines) = self.code.render(prelude);
+        let (depth, place) = self.deepest;
+        if self.refusals.is_empty() && limits::is_too_deep(&program, depth) {
+            self.refuse(&place, "this is nested too deeply; give parts of it names of their own");
+        }
+        (program, lines)
+    }
+
+    pub fn refuse(&mut self, node: &impl Ranged, message: impl Into<String>) {
+        self.refusals.push((node.range(), message.into()));
+    }
+
+    pub fn emit(&mut self, statement: impl AsRef<str>) {
+        self.code.push(self.line, statement.as_ref());
+    }
+
+    /// Emits `head:`, and under it what `body` emits.
+    pub fn suite(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self)) {
+        self.emit(format!("{}:", head.as_ref()));
+        let (line, start) = (self.line, self.code.text().len());
+        self.code.indent += 1;
+        body(self);
+        self.line = line;
+        if self.code.text().len() == start {
+            self.emit("pass");
+        }
+        self.code.indent -= 1;
+    }
+
+    /// A new variable, which keeps its value across a `yield`.
+    pub fn temporary(&mut self) -> String {
+        self.temporaries += 1;
+        let name = format!("_ph_v{}", self.temporaries);
+        self.frame.temporaries.push(name.clone());
+        name
+    }
+
+    /// Runs `lower` one level further down the tree.
+    pub fn nested<T>(&mut self, node: TextRange, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.depth += 1;
+        if self.depth > self.deepest.0 {
+            self.deepest = (self.depth, node);
+        }
+        let lowered = lower(self);
+        self.depth -= 1;
+        lowered
+    }
+
+    pub fn scope_kind(&self, variable: VariableId) -> Option<ScopeKind> {
+        let scope = self.analysis.variables.get(variable)?.scope;
+        Some(self.analysis.scopes.get(scope)?.kind)
+    }
+}
+
+/// The scope where a variable lives once class bodies are lowered to plain statements.
+fn home(analysis: &Analysis<'_>, scope: ScopeId) -> ScopeId {
+    match analysis.scopes.get(scope) {
+        Some(it) if it.kind == ScopeKind::Class => home(analysis, it.parent.unwrap_or(0)),
+        _ => scope,
+    }
+}
+
+pub(super) fn python_bool(value: bool) -> &'static str {
+    if value { "True" } else { "False" }
+}

@@ -1,0 +1,46 @@
+//! Rewrites a script into Python that Monty runs with CPython's result.
+//!
+//! [`facts`], [`effects`] and [`awaited`] first find out what the script needs. The other modules are the
+//! methods of one [`Lowering`], which writes the code and refuses what cannot be made right. [`pieces`]
+//! then adds the parts of the prelude that the code names.
+
+mod assignments;
+mod attributes;
+mod awaited;
+mod calls;
+mod classes;
+mod code;
+mod comprehensions;
+mod effects;
+mod exceptions;
+mod expressions;
+mod facts;
+mod functions;
+mod iteration;
+mod limits;
+mod lowering;
+mod names;
+mod patterns;
+mod pieces;
+mod shapes;
+mod statements;
+mod strings;
+mod top_level;
+
+use self::lowering::Lowering;
+use super::analysis::Analysis;
+use super::report::Report;
+use crate::ir::Script;
+
+/// The script as the interpreter runs it, without its sites. It is of no use after any error.
+pub(super) fn lower(analysis: &Analysis<'_>, report: &mut Report<'_>) -> Script {
+    let facts = facts::Facts::of(analysis);
+    let effects = effects::Effects::of_script(analysis, &facts);
+    let mut lowering = Lowering::new(analysis, &facts, &effects);
+    lowering.top_level();
+    let (code, lines) = lowering.finish();
+    for (range, message) in &lowering.refusals {
+        report.unsupported(*range, message);
+    }
+    Script { code: code.into(), lines, sites: Vec::new(), has_finally: facts.has_finally }
+}
