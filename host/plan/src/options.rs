@@ -17,8 +17,22 @@ pub struct CheckOptions {
     /// advise against starting it are warnings, `deny_warnings` has no effect, and its text is read
     /// as it was then. So a newer checker never keeps a run from being resumed or cleaned up.
     pub already_started: bool,
+    /// How to read the plan; `None` decides from its text. A checked plan has the one that was used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub syntax: Option<PlanSyntax>,
     #[serde(default = "ReplyRules::unrecorded")]
     reply_rules: ReplyRules,
+}
+
+/// The language that a plan is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PlanSyntax {
+    /// A list of steps.
+    Json,
+    /// A script.
+    Python,
 }
 
 /// The rules by which the plan is found in a reply. Other rules can find another plan in one text.
@@ -27,8 +41,11 @@ pub struct CheckOptions {
 pub(crate) enum ReplyRules {
     /// Only four tags mark reasoning, and a plan among prose has no wrapper and is in no string.
     V1,
-    #[default]
+    /// Every plan is JSON.
     V2,
+    /// A plan may be a script.
+    #[default]
+    V3,
 }
 
 impl ReplyRules {
@@ -39,12 +56,22 @@ impl ReplyRules {
 }
 
 impl CheckOptions {
+    /// These options for the tasks and nested plans that a plan calls, whose syntax is their own.
+    pub fn for_other_plans(self) -> Self {
+        Self { syntax: None, ..self }
+    }
+
+    /// The syntax, unless the text decides it.
+    pub(crate) fn fixed_syntax(self) -> Option<PlanSyntax> {
+        self.syntax.or((self.reply_rules() != ReplyRules::V3).then_some(PlanSyntax::Json))
+    }
+
     pub(crate) fn reply_rules(self) -> ReplyRules {
         if self.already_started { self.reply_rules } else { ReplyRules::default() }
     }
 
     /// These options as a checked plan keeps them: with the rules that were really used.
-    pub(crate) fn as_used(self) -> Self {
-        Self { reply_rules: self.reply_rules(), ..self }
+    pub(crate) fn as_used(self, syntax: PlanSyntax) -> Self {
+        Self { syntax: Some(syntax), reply_rules: self.reply_rules(), ..self }
     }
 }

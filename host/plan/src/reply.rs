@@ -2,17 +2,29 @@
 
 use crate::diagnostic::Log;
 use crate::options::ReplyRules;
-use crate::{Source, parse};
+use crate::{Source, parse, script};
 
-/// The action names that a plan's steps call, as written; empty if it does not parse.
+/// The action names that a plan calls, as written; empty if it does not parse. For a script they
+/// are whatever it calls that is neither its own nor Python's.
 pub fn called_actions(source: &Source) -> Vec<String> {
     let mut log = Log::default();
-    let Some(document) = parse::extract(source, ReplyRules::default(), &mut log) else {
-        return Vec::new();
-    };
-    let Some(plan) = parse::read(&document, &mut log) else { return Vec::new() };
-    let calls = plan.steps.iter().flat_map(|step| [Some(step), step.undo()]).flatten();
-    calls.filter_map(|step| Some(step.callee?.written().into_owned())).collect()
+    let document = parse::extract(source, ReplyRules::default(), &mut log);
+    let mut names = Vec::new();
+    if document.as_ref().is_none_or(|it| script::may_call_outside(source, it.root().span())) {
+        names = script::called_names(source);
+    }
+    // Only a catalog tells whether a text that holds both is a script.
+    if let Some(plan) = document.as_ref().and_then(|document| parse::read(document, &mut log)) {
+        names
+            .extend(plan.steps.iter().filter_map(|step| Some(step.callee?.written().into_owned())));
+    }
+    names
+}
+
+/// The script in a reply, without the prose, fences and indentation around it. `None` if there is
+/// none that parses. A reply that also holds a JSON plan may be checked as that.
+pub fn script(source: &Source) -> Option<String> {
+    script::code(source)
 }
 
 /// Every whole JSON object or array in a reply, read as leniently as a plan is. Reasoning is

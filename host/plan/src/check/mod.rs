@@ -1,4 +1,4 @@
-//! Turns a [`Plan`] into an [`ActionList`]: resolves every name, matches every type, and reports
+//! Turns a [`Plan`] into a [`Program`]: resolves every name, matches every type, and reports
 //! all faults in one pass.
 
 mod containers;
@@ -8,7 +8,7 @@ mod guards;
 mod inputs;
 mod literals;
 mod lookalike;
-mod names;
+pub(crate) mod names;
 mod outputs;
 mod paths;
 mod references;
@@ -26,48 +26,21 @@ use self::flow::Use;
 use self::names::Callable;
 use crate::diagnostic::Log;
 use crate::ir::{self, Expr, Program};
-use crate::parse::{Control, Plan, Step};
+use crate::parse::{Control, Document, Plan, Step};
 use crate::schema::{Kinds, Type, Types};
 use crate::syntax::Syntax;
 use crate::text::Quoted;
-use crate::{ActionList, Catalog, CheckOptions, Rejected, Schema, Source, parse};
-
-impl Catalog {
-    /// Checks a plan with the default options.
-    pub fn check(&self, plan: impl Into<Source>) -> Result<ActionList, Rejected> {
-        self.check_with(plan, CheckOptions::default())
-    }
-
-    /// Checks a plan, and reports all of its faults in one pass.
-    pub fn check_with(
-        &self,
-        plan: impl Into<Source>,
-        options: CheckOptions,
-    ) -> Result<ActionList, Rejected> {
-        let source = plan.into();
-        let mut log = Log::new(options.already_started);
-        let program = build_program(self, &source, options, &mut log).filter(|_| log.errors() == 0);
-        let diagnostics = log.finish(source.text());
-        match program {
-            Some(program)
-                if diagnostics.is_empty() || !options.deny_warnings || options.already_started =>
-            {
-                Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
-            }
-            _ => Err(Rejected::new(source, diagnostics)),
-        }
-    }
-}
+use crate::{Catalog, CheckOptions, PlanSyntax, Schema, Source, parse};
 
 /// The result may be run only if no error was logged.
-fn build_program(
+pub(crate) fn build_program(
     catalog: &Catalog,
     source: &Source,
+    document: &Document,
     options: CheckOptions,
     log: &mut Log,
 ) -> Option<Program> {
-    let document = parse::extract(source, options.reply_rules(), log)?;
-    let plan = parse::read(&document, log)?;
+    let plan = parse::read(document, log)?;
     let given_schemas = vec![OnceCell::new(); plan.steps.len()];
     let mut checker = Checker::new(catalog, &plan, &given_schemas, options, log);
     for step in &plan.steps {
@@ -86,7 +59,7 @@ fn build_program(
     let may_lack_outputs = checker.check_flow();
     Some(Program {
         source: source.clone(),
-        options: options.as_used(),
+        options: options.as_used(PlanSyntax::Json),
         name: plan.name.map(Into::into),
         description: plan.description.map(Into::into),
         inputs: plan.inputs.iter().map(|(input, _)| input.clone()).collect(),

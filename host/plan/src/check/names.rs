@@ -50,7 +50,7 @@ impl<'a> Callable<'a> {
 }
 
 /// An action's inputs or outputs.
-pub(super) struct Ports<'a> {
+pub(crate) struct Ports<'a> {
     pub all: &'a [Port],
     /// An index by name; empty where a linear search is faster.
     places: HashMap<&'a str, usize>,
@@ -60,7 +60,7 @@ pub(super) struct Ports<'a> {
 }
 
 impl<'a> Ports<'a> {
-    fn new(all: &'a [Port]) -> Self {
+    pub fn new(all: &'a [Port]) -> Self {
         let indexed = all.iter().enumerate();
         let places = indexed
             .clone()
@@ -85,12 +85,12 @@ impl<'a> Ports<'a> {
     }
 }
 
-pub(super) fn names(ports: &[Port]) -> impl Iterator<Item = &str> {
+pub(crate) fn names(ports: &[Port]) -> impl Iterator<Item = &str> {
     ports.iter().filter(|port| !port.collects_others).map(|port| &*port.name)
 }
 
 /// A note such as `text.split takes: text (string), separator? (string)`.
-pub(super) fn listing<'a>(
+pub(crate) fn listing<'a>(
     def: &ActionDef,
     verb: &str,
     ports: &'a [Port],

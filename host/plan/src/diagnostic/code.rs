@@ -40,6 +40,8 @@ codes! {
     TypeMismatch = "type-mismatch",
     InvalidValue = "invalid-value",
     LooksLikeReference = "looks-like-reference",
+    UnknownName = "unknown-name",
+    Unsupported = "unsupported",
     NarrowedReference = "narrowed-reference",
     InexactAction = "inexact-action",
     UndeclaredOutput = "undeclared-output",

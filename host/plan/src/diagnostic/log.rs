@@ -45,6 +45,17 @@ impl Log {
         self.errors
     }
 
+    /// The code and the offset of the first diagnostic.
+    pub fn first(&self) -> Option<(&str, usize)> {
+        let first = self.diagnostics.first()?;
+        Some((&first.code, first.layout.span.map_or(0, Span::start)))
+    }
+
+    /// Whether the next error gets valid names and a note.
+    pub fn is_detailed(&self) -> bool {
+        self.errors < MAX_DETAILED
+    }
+
     /// Whether errors are no longer listed.
     pub fn has_overflowed(&self) -> bool {
         self.errors > MAX_LISTED

@@ -10,7 +10,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::code::Code;
-pub(crate) use self::log::Log;
+pub(crate) use self::log::{Entry, Log};
 pub(crate) use self::suggest::is_typo_of;
 use crate::Source;
 use crate::source::Span;

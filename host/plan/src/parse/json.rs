@@ -69,7 +69,7 @@ impl Document {
         Self { text, nodes: Vec::new(), decoded: Vec::new(), origin: None }
     }
 
-    pub(super) fn root(&self) -> Json<'_> {
+    pub fn root(&self) -> Json<'_> {
         Json { document: self, index: 0 }
     }
 }

@@ -9,7 +9,7 @@ mod ids;
 mod inputs;
 mod json;
 mod plan;
-mod reasoning;
+pub(crate) mod reasoning;
 mod reference;
 mod scan;
 mod shape;

@@ -47,7 +47,7 @@ const PHRASES: [(&str, &[&str]); 2] = [
 ];
 
 #[derive(Clone, Copy)]
-pub(super) enum Marker {
+pub(crate) enum Marker {
     /// Reasoning begins. The search for a plan goes on so many bytes later.
     Block(usize),
     /// Reasoning begins, and the text ends inside it.
@@ -57,12 +57,12 @@ pub(super) enum Marker {
 }
 
 /// Whether a marker can start with this byte.
-pub(super) fn may_start(byte: u8) -> bool {
+pub(crate) fn may_start(byte: u8) -> bool {
     matches!(byte, b'<' | b'[' | b'a' | b't') || byte == "◁".as_bytes()[0]
 }
 
 /// The marker at the start of `text`.
-pub(super) fn marker(text: &[u8], rules: ReplyRules) -> Option<Marker> {
+pub(crate) fn marker(text: &[u8], rules: ReplyRules) -> Option<Marker> {
     if ends(text, rules) {
         return Some(Marker::End);
     }
@@ -81,7 +81,7 @@ pub(super) fn marker(text: &[u8], rules: ReplyRules) -> Option<Marker> {
 }
 
 /// Reasoning that a whole reply opens with plain words.
-pub(super) fn leading(reply: &str, rules: ReplyRules) -> Option<Marker> {
+pub(crate) fn leading(reply: &str, rules: ReplyRules) -> Option<Marker> {
     if rules == ReplyRules::V1 {
         return None;
     }
@@ -104,6 +104,17 @@ pub(super) fn ends(text: &[u8], rules: ReplyRules) -> bool {
             || rules != ReplyRules::V1 && (closes_pair() || starts_with_any(text, &ANSWERS)))
 }
 
+/// The length of the marker that ends reasoning at the start of `text`; at least 1.
+pub(crate) fn end_length(text: &[u8]) -> usize {
+    if let Some(name) = tag(text, "</", ReplyRules::default()) {
+        return "</>".len() + name.len();
+    }
+    let phrases = PHRASES.iter().flat_map(|(_, ends)| ends.iter().copied());
+    let mut ends =
+        PAIRS.iter().map(|(_, close)| *close).chain(CHANNEL_ENDS).chain(ANSWERS).chain(phrases);
+    ends.find(|end| text.starts_with(end.as_bytes())).map_or(1, str::len)
+}
+
 /// Whether a tag or a key with this name holds reasoning.
 pub(super) fn is_name(name: &str) -> bool {
     name.split(':').any(|part| TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(part)))
@@ -118,7 +129,7 @@ fn tag<'t>(text: &'t [u8], opener: &str, rules: ReplyRules) -> Option<&'t str> {
     let name = str::from_utf8(&rest[..end]).ok()?;
     let is_known = match rules {
         ReplyRules::V1 => TAGS[..V1_TAGS].contains(&name),
-        ReplyRules::V2 => is_name(name),
+        ReplyRules::V2 | ReplyRules::V3 => is_name(name),
     };
     is_known.then_some(name)
 }

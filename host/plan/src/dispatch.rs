@@ -1,0 +1,92 @@
+//! Decides whether a text is a JSON plan or a script, and has it checked as that.
+//!
+//! A text can hold both: a script may spell out a nested plan or data that looks like steps, and a
+//! reply may show some Python beside its plan. The JSON is the plan if it passes, unless it lies
+//! inside a script that calls an action.
+
+use std::sync::Arc;
+
+use crate::diagnostic::{Code, Log};
+use crate::ir::Program;
+use crate::source::Span;
+use crate::{
+    ActionList, Catalog, CheckOptions, PlanSyntax, Rejected, Source, check, parse, script,
+};
+
+impl Catalog {
+    /// Checks a plan with the default options.
+    pub fn check(&self, plan: impl Into<Source>) -> Result<ActionList, Rejected> {
+        self.check_with(plan, CheckOptions::default())
+    }
+
+    /// Checks a plan, and reports all of its faults in one pass.
+    pub fn check_with(
+        &self,
+        plan: impl Into<Source>,
+        options: CheckOptions,
+    ) -> Result<ActionList, Rejected> {
+        let source = plan.into();
+        let Reading { program, log } = read(self, &source, options);
+        let program = program.filter(|_| log.errors() == 0);
+        let diagnostics = log.finish(source.text());
+        match program {
+            Some(program)
+                if diagnostics.is_empty() || !options.deny_warnings || options.already_started =>
+            {
+                Ok(ActionList(Arc::new(Program { warnings: diagnostics, ..program })))
+            }
+            _ => Err(Rejected::new(source, diagnostics)),
+        }
+    }
+}
+
+/// What a text comes to in one syntax. The program may be run only if no error was logged.
+struct Reading {
+    program: Option<Program>,
+    log: Log,
+}
+
+fn read(catalog: &Catalog, source: &Source, options: CheckOptions) -> Reading {
+    let syntax = options.fixed_syntax();
+    let as_script = |found: &script::Found| {
+        let mut log = Log::new(options.already_started);
+        let (program, calls_actions) = script::check(catalog, source, found, options, &mut log);
+        (Reading { program, log }, calls_actions)
+    };
+    if syntax == Some(PlanSyntax::Python)
+        && let Some(found) = script::find(source, true)
+    {
+        return as_script(&found).0;
+    }
+
+    let (json, place) = as_json(catalog, source, options);
+    let passes = json.log.errors() == 0;
+    let is_plainly_json = |place: Span| {
+        place.end() - place.start() == source.text().trim().len()
+            || passes && !script::may_call_outside(source, place)
+    };
+    if syntax.is_some() || place.is_some_and(is_plainly_json) {
+        return json;
+    }
+    let Some(found) = script::find(source, false) else { return json };
+    let Some(place) = place else { return as_script(&found).0 };
+    let is_inside = found.contains(place);
+    if passes && !is_inside || is_inside && found.is_only_data(source, place) {
+        return json;
+    }
+    let (script, calls_actions) = as_script(&found);
+    // Broken JSON in a script is only Python. Beside a script that does nothing, it is the plan.
+    if !calls_actions && (passes || !is_inside && !found.defines_main()) { json } else { script }
+}
+
+/// Also says where the JSON is, if the text has any that may be a plan.
+fn as_json(catalog: &Catalog, source: &Source, options: CheckOptions) -> (Reading, Option<Span>) {
+    let mut log = Log::new(options.already_started);
+    let Some(document) = parse::extract(source, options.reply_rules(), &mut log) else {
+        let fault = log.first().filter(|(code, _)| *code != Code::NoPlan.name());
+        let place = fault.map(|(_, offset)| Span::new(offset, offset));
+        return (Reading { program: None, log }, place);
+    };
+    let program = check::build_program(catalog, source, &document, options, &mut log);
+    (Reading { program, log }, Some(document.root().span()))
+}

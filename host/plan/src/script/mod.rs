@@ -1,0 +1,98 @@
+//! Plans written in Python: finds the script in a text, checks it, and rewrites it for the interpreter.
+//!
+//! [`find`] parses it, [`resolve`] says what each name means, [`steps`] and [`infer`] check the calls
+//! and what is done with their results, and [`library`] and [`lower`] refuse what cannot be run.
+
+mod analysis;
+mod find;
+mod inputs;
+mod library;
+mod literal;
+mod lower;
+mod report;
+mod resolve;
+mod steps;
+mod text;
+
+use std::sync::Arc;
+
+use ruff_python_ast::Expr;
+use ruff_text_size::Ranged;
+
+use self::analysis::{Analysis, Meaning};
+pub(crate) use self::find::{Found, find, may_call_outside};
+use self::report::Report;
+use crate::diagnostic::Log;
+use crate::ir::{Program, Script, Site};
+use crate::{Catalog, CheckOptions, PlanSyntax, Source};
+
+/// The program, unless an error was logged, and whether the script may call any of the catalog.
+pub(crate) fn check(
+    catalog: &Catalog,
+    source: &Source,
+    found: &Found,
+    options: CheckOptions,
+    log: &mut Log,
+) -> (Option<Program>, bool) {
+    let parsed = match &found.parsed {
+        Ok(parsed) => parsed,
+        Err(fault) => {
+            log.error(fault.code, fault.span, &fault.message);
+            return (None, true);
+        }
+    };
+    let report = &mut Report::new(&parsed.text, log);
+    let resolved = resolve::resolve(catalog, &parsed.text, &parsed.body, report);
+    let analysis = &resolved.analysis;
+    let inputs = inputs::of_main(analysis, report);
+    let steps = steps::check(analysis, options, report);
+    check_library(analysis, report);
+    let lowered = lower::lower(analysis, report);
+    if report.errors() > 0 {
+        return (None, resolved.names_the_catalog);
+    }
+    let sites = analysis.sites.iter();
+    let sites =
+        sites.map(|site| Site { line: parsed.text.line(site.call.start()), hook: site.hook });
+    let script = Script { sites: sites.collect(), ..lowered };
+    let program = Program {
+        source: source.clone(),
+        options: options.as_used(PlanSyntax::Python),
+        name: None,
+        description: inputs::description(analysis),
+        actions: steps.actions,
+        inputs,
+        first_finally: steps.steps.len(),
+        steps: steps.steps,
+        outputs: None,
+        output_ports: Vec::new(),
+        warnings: Vec::new(),
+        script: Some(Arc::new(script)),
+    };
+    (Some(program), resolved.names_the_catalog)
+}
+
+/// Whatever the script in `source` calls that is neither its own nor Python's.
+pub(crate) fn called_names(source: &Source) -> Vec<String> {
+    let Some(Found { parsed: Ok(parsed), .. }) = find(source, false) else { return Vec::new() };
+    let (catalog, mut log) = (Catalog::default(), Log::default());
+    let report = &mut Report::new(&parsed.text, &mut log);
+    resolve::resolve(&catalog, &parsed.text, &parsed.body, report).unknown_callees
+}
+
+/// The code of the script in `source`, unless it only spells out data.
+pub(crate) fn code(source: &Source) -> Option<String> {
+    let parsed = find(source, false)?.parsed.ok()?;
+    (!find::is_data(&parsed.body)).then(|| parsed.text.code().to_owned())
+}
+
+fn check_library(analysis: &Analysis<'_>, report: &mut Report<'_>) {
+    let path_of = |expr: &Expr| match analysis.meaning(expr)? {
+        Meaning::Library(path) => Some(path.to_string()),
+        Meaning::Builtin(name) => Some(format!("builtins.{name}")),
+        Meaning::Variable(_) => None,
+    };
+    for refusal in library::unsupported(analysis.body, &path_of) {
+        report.unsupported(refusal.range, format_args!("{}; {}", refusal.message, refusal.help));
+    }
+}
