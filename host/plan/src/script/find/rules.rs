@@ -8,6 +8,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, PythonVersion, Stmt};
 use ruff_python_parser::semantic_errors::{
     LazyImportContext, SemanticSyntaxChecker, SemanticSyntaxContext, SemanticSyntaxError,
+    SemanticSyntaxErrorKind,
 };
 use ruff_text_size::TextRange;
 
@@ -76,7 +77,10 @@ impl Visitor<'_> for Walk<'_> {
 
 impl SemanticSyntaxContext for Context<'_> {
     fn report_semantic_error(&self, error: SemanticSyntaxError) {
-        self.error.get_or_init(|| error);
+        // Every function counts as async here, so that it may `await`.
+        if !matches!(error.kind, SemanticSyntaxErrorKind::YieldFromInAsyncFunction) {
+            self.error.get_or_init(|| error);
+        }
     }
 
     fn source(&self) -> &str {
