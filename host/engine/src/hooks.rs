@@ -10,13 +10,15 @@ use crate::report::Status;
 
 /// The hooks of one run that have neither succeeded nor been dismissed.
 ///
-/// A hook is *orphaned* until its call succeeds, and is then owed whatever its trigger. A later
+/// A hook that a call deferred is *orphaned* until its call succeeds, and is then owed whatever its trigger. A later
 /// attempt that succeeds counts too, since undoing the earlier one would take back its work.
 #[derive(Debug, Default)]
 pub struct Hooks {
     pending: BTreeMap<HookId, Pending>,
     /// The orphaned hooks, by their call's path without attempts. Some may no longer be pending.
     orphans: BTreeMap<CallPath, Vec<HookId>>,
+    /// For each hook that is a call, by that call's path with attempt 0: its last attempt so far.
+    attempts: BTreeMap<CallPath, u32>,
     next_id: HookId,
     /// Once the run has one.
     status: Option<Status>,
@@ -36,8 +38,13 @@ impl Hooks {
         match event {
             Event::HookDeferred(hook) => {
                 self.next_id = self.next_id.max(hook.id.saturating_add(1));
-                self.orphans.entry(hook.call.without_attempts()).or_default().push(hook.id);
-                let pending = Pending { hook: hook.clone(), orphaned: true, failed: false };
+                let orphaned = !hook.is_call();
+                if orphaned {
+                    self.orphans.entry(hook.call.without_attempts()).or_default().push(hook.id);
+                } else {
+                    self.attempts.entry(hook.call.with_attempt(0)).or_default();
+                }
+                let pending = Pending { hook: hook.clone(), orphaned, failed: false };
                 self.pending.insert(hook.id, pending);
             }
             Event::HookDismissed(hook) | Event::HookEnded { hook, error: None } => {
@@ -50,6 +57,11 @@ impl Hooks {
             }
             Event::CallEnded { call, attempt, .. } if attempt.result.is_ok() => {
                 self.call_succeeded(call);
+            }
+            Event::CallStarted(call) | Event::CallRefused { call, .. } if !self.attempts.is_empty() => {
+                if let Some(last) = self.attempts.get_mut(&call.with_attempt(0)) {
+                    *last = call.attempt().max(*last);
+                }
             }
             Event::OutputsLost(call) => self.call_succeeded(call),
             Event::Decided(outcome) => {
@@ -67,9 +79,15 @@ impl Hooks {
 
     /// The hooks that must still run if the run ends now, oldest first. Those that failed are among them.
     pub fn owed(&self) -> impl Iterator<Item = &Arc<Hook>> {
+        self.owed_from(0)
+    }
+
+    /// As [`owed`](Self::owed), without those older than `first`.
+    pub(crate) fn owed_from(&self, first: HookId) -> impl Iterator<Item = &Arc<Hook>> {
         let succeeded = self.status == Some(Status::Succeeded);
         self.pending
-            .values()
+            .range(first..)
+            .map(|(_, pending)| pending)
             .filter(move |it| it.orphaned || !succeeded || it.hook.trigger == Trigger::Always)
             .map(|pending| &pending.hook)
     }
@@ -104,6 +122,18 @@ impl Hooks {
 
     pub(crate) fn next_id(&self) -> HookId {
         self.next_id
+    }
+
+    /// An id for a hook whose event is still to come.
+    pub(crate) fn reserve_id(&mut self) -> HookId {
+        let id = self.next_id;
+        self.next_id = id.saturating_add(1);
+        id
+    }
+
+    /// If a hook has ever stood for this call: the last attempt at it, or 0.
+    pub(crate) fn last_attempt(&self, call: &CallPath) -> Option<u32> {
+        self.attempts.get(&call.with_attempt(0)).copied()
     }
 
     /// What [`apply`](Self::apply) does for a `CallEnded` with outputs.

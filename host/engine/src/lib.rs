@@ -8,6 +8,7 @@
 //!
 //! one attempt:  [Ask ─► Approved] ─► Call ─► CallStarted ─► CallEnded
 //! if it fails:  [RunHook ─► HookEnded]… ─► [Wait ─► TimerFired ─► the next attempt]
+//! a script:     Advance ─► Advanced ─► its calls ─► Advance ─► … in place of steps and finally
 //! ```
 //!
 //! # Invariants
@@ -20,11 +21,13 @@
 //!    been commanded yet is kept until its turn, so this holds even for the events of an engine that
 //!    ordered its calls in another way.
 //! 4. Steps overlap only where the results are those that they would give one by one.
-//! 5. [`Command::Sync`] follows the start and the end of a write, and each event of a plugin's hook.
+//! 5. [`Command::Sync`] follows the start and the end of a write, and each event of a durable hook.
 //!    The driver lets no call or hook act until the events before the latest `Sync` are durable.
-//! 6. The outcome is an event. No cleanup of the run begins before it, and the first one holds.
+//! 6. The outcome is an event. The run's `finally` steps and last hooks come after it, and the first
+//!    one holds. A script's `finally` blocks are part of the script, and so come before it.
 //! 7. Every plan that began runs its `finally`, and none of its steps begins after that. Once the run
-//!    has an outcome, a call that a crash cut off is not repeated.
+//!    has an outcome, a call that a crash cut off is not repeated, except a hook's, and one that
+//!    only reads in a script's `finally`.
 //! 8. A hook is commanded until it has succeeded, once for each `Started`. Hook events stand alone, so
 //!    this needs no plan: see [`Engine::without_plan`].
 //! 9. Steps and cleanup have separate budgets, so that no step can use up what cleanup needs.
@@ -34,10 +37,11 @@ mod protocol;
 mod report;
 mod run;
 mod schedule;
+mod script;
 mod setup;
 
 pub use hooks::Hooks;
-pub use protocol::{Call, CallPath, Command, Entry, Event, Hook, HookId, HookOwner, Notice, Timer};
+pub use protocol::{Advance, Call, CallPath, Command, Entry, Event, FreshInterpreter, Hook, HookId, HookOwner, Notice, Timer};
 pub use report::{CleanupReport, Outcome, Report, Status, StepReport, StepStatus, add_warning};
 pub use run::Engine;
 pub use schedule::{needed_steps, stages};

@@ -91,6 +91,9 @@ pub struct StepReport {
     pub id: Arc<str>,
     /// The action's full name.
     pub action: Arc<str>,
+    /// For a script's call site, its line in the plan's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     /// How it ended.
     pub status: StepStatus,
     /// Why it failed.
@@ -111,20 +114,20 @@ pub struct StepReport {
     /// Its outputs, if the run was asked to keep them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Box<Object>>,
-    /// A task's steps, or the failed elements of a `for_each`.
+    /// A task's steps, the failed elements of a `for_each`, or the first calls at a script's call site.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepReport>,
 }
 
 /// What became of one cleanup hook.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CleanupReport {
-    /// The plugin, or the native action, that deferred it.
+    /// The plugin or the native action that deferred it, or the action that it calls.
     pub plugin: Arc<str>,
     /// The step in which it did.
     pub step: Arc<str>,
-    /// The plugin's token, or the native hook's label.
+    /// The plugin's token, the native hook's label, or the action's inputs as JSON.
     pub token: String,
     /// Succeeded or failed.
     pub status: StepStatus,
@@ -185,6 +188,7 @@ impl StepReport {
         Self {
             id,
             action,
+            line: None,
             status: StepStatus::NotRun,
             error: None,
             reason: None,
@@ -194,6 +198,17 @@ impl StepReport {
             duration_us: 0,
             outputs: None,
             steps: Vec::new(),
+        }
+    }
+}
+
+impl Status {
+    /// The status of a plan that ended with this error, or with none.
+    pub(crate) fn after(error: Option<&Failure>) -> Self {
+        match StepStatus::after(error) {
+            StepStatus::Succeeded => Self::Succeeded,
+            StepStatus::Cancelled => Self::Cancelled,
+            _ => Self::Failed,
         }
     }
 }

@@ -12,6 +12,7 @@
 //! 3. A run is live exactly as long as a process holds the OS lock that its row names. Taking a run over
 //!    tests that lock and names a new one in one transaction, so only one process works on it.
 //! 4. A value is kept exactly or not at all. Of an output that may have to be made again, a digest is kept.
+//!    Likewise of what a script asked for, since a replay computes that again.
 //! 5. The first outcome holds.
 //! 6. A run that went on after its record could no longer be written is marked incomplete, outside the
 //!    database. It can be recovered, and never resumed.
@@ -32,7 +33,7 @@ mod sys;
 pub use claim::Claim;
 pub use error::JournalError;
 pub use format::{Header, Outline, StoredPlugin, Text, TooLarge, Values};
-pub use history::{History, Recorded, RecordedOutputs};
+pub use history::{History, Recorded, RecordedOutputs, RecordedTurn};
 pub use record::{
     CallRecord, HookRecord, HookStatus, LogRecord, RunRecord, RunStatus, RunSummary, StepRecord,
 };

@@ -69,7 +69,7 @@ pub struct RunRecord {
     pub steps: Vec<StepRecord>,
     /// Every attempt at every call, inside tasks too, in the order they began.
     pub calls: Vec<CallRecord>,
-    /// The plugins' hooks, oldest first.
+    /// The hooks of plugins and of the plan, oldest first.
     pub cleanups: Vec<HookRecord>,
     /// The native actions that the plan can reach. A host that resumes it must have them.
     pub native_actions: Vec<Arc<str>>,
@@ -87,6 +87,9 @@ pub struct StepRecord {
     pub id: Arc<str>,
     /// Its action's full name.
     pub action: Arc<str>,
+    /// For a script's call site, its line in the plan's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     /// Its action's effect.
     pub effect: Effect,
     /// The earliest stage at which it can start. Steps of one stage may overlap.
@@ -161,17 +164,21 @@ pub struct LogRecord {
     pub message: String,
 }
 
-/// A cleanup hook that a plugin deferred.
+/// A cleanup hook that a plugin deferred, or a call that the plan registered as one.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct HookRecord {
-    /// The plugin's name.
+    /// The plugin's name, or that of the action to call.
     pub plugin: String,
     /// The step that deferred it, as in [`CallRecord::step`].
     pub step: String,
-    /// The call that did, as an index into [`RunRecord::calls`].
-    pub call: usize,
-    /// The plugin's token.
+    /// For a plugin's hook, the call that did, as an index into [`RunRecord::calls`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<usize>,
+    /// The step of the outermost plan that it belongs to, as an index into [`RunRecord::steps`].
+    #[serde(skip)]
+    pub outermost_step: usize,
+    /// The plugin's token, or the action's inputs as JSON.
     pub token: String,
     /// Whether it is an undo, which a run that succeeds does not need.
     pub on_failure: bool,

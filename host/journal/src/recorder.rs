@@ -8,7 +8,7 @@ use planhost_plan::call::{Attempt, Failure, code, size};
 use planhost_plan::{ActionDef, Effect};
 
 use crate::error::JournalError;
-use crate::format::{CallStart, Header, Line, Packed, StepEnd};
+use crate::format::{CallStart, Header, Line, Packed, StepEnd, request_digest};
 use crate::store::{Ending, NewRun, Store, WriteBuffer};
 
 /// How many bytes of one call's values are kept. Inputs, and a task's outputs, are only ever shown.
@@ -82,6 +82,10 @@ impl Recorder {
                 outputs: Packed::new(outcome.outputs.iter(), ROOM_FOR_RESULTS, false),
                 error: outcome.error.as_ref().map(|error| within(error, ROOM_FOR_RESULTS)),
             }),
+            Entry::Other(Event::Advanced { plan, end, reading }) if let Ok(pause) = &end.result => {
+                let request = request_digest(&pause.request);
+                Some(Line::Advanced { at, plan: Cow::Borrowed(plan), request, reading: *reading })
+            }
             Entry::Other(event) => Some(Line::Event { at, event: Cow::Borrowed(event) }),
             Entry::Log(_, _, _) if crowded => None,
             Entry::Log(call, level, message) => {

@@ -100,7 +100,7 @@ impl Run {
         let Self { scope, request } = self;
         let (host, id) = (&scope.host, request.id.clone());
         let cancellation = host.shutdown.child_token();
-        let run = driver::run(scope.registry(), host.store.clone(), request, cancellation.clone());
+        let run = driver::run(scope.registry(), host, request, cancellation.clone());
         (cancellation, report_of(id, host.runs.spawn_on(run, &host.runtime)))
     }
 }

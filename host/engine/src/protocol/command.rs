@@ -6,10 +6,11 @@ use planhost_plan::Effect;
 use planhost_plan::call::{Attempt, Slots, exact};
 use serde::{Deserialize, Serialize};
 
-use super::event::Timer;
+use super::advance::Advance;
+use super::event::{Event, Timer};
 use super::hook::Hook;
 use super::path::CallPath;
-use crate::report::{Outcome, StepReport};
+use crate::report::{CleanupReport, Outcome, StepReport};
 
 /// Something for the driver to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,7 +21,9 @@ pub enum Command {
     /// Make this call. Answer with `CallRefused`, or with `CallStarted` and then `CallEnded`.
     /// For a task, `CallStarted` is the whole answer.
     Call(Arc<Call>),
-    /// Cut short what is in flight for this call. An `Ask` or a `Call` must still be answered.
+    /// Give a script's interpreter a turn. Answer with `Advanced`.
+    Advance(Arc<Advance>),
+    /// Cut short what is in flight for this call, or for the script that it runs. It must still be answered.
     Abort(CallPath),
     /// Answer with `TimerFired` after `ms`, less a random part of `jitter_ms`.
     Wait {
@@ -31,13 +34,15 @@ pub enum Command {
         /// By how much it may be shorter, so that callers drift apart.
         jitter_ms: u64,
     },
-    /// Run this hook. Answer with `HookEnded`.
+    /// Run this hook of a plugin or a native action. Answer with `HookEnded`.
     RunHook {
         /// Which.
         hook: Arc<Hook>,
         /// Whether its call and the run have both succeeded, so that nothing is being undone.
         after_success: bool,
     },
+    /// Answer with this event, before any later command is carried out.
+    Record(Box<Event>),
     /// Let no call or hook act until all events so far are durable.
     Sync,
     /// The steps are over. Answer with `Decided`.
@@ -109,4 +114,6 @@ pub enum Notice {
         #[serde(with = "exact")]
         report: Box<StepReport>,
     },
+    /// The call that a hook stood for is over.
+    HookEnded(#[serde(with = "exact")] Box<CleanupReport>),
 }

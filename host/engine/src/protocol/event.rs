@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use planhost_plan::call::interpreter::TurnEnd;
 use planhost_plan::call::{Attempt, Failure, exact};
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +45,19 @@ pub enum Event {
     },
     /// Stands for `CallEnded` in a replay: the call succeeded, but its outputs cannot be had any more.
     OutputsLost(CallPath),
-    /// A call in flight deferred this hook, which [`Engine::new_hook`](crate::Engine::new_hook) made.
+    /// A script's interpreter has taken its turn.
+    Advanced {
+        /// As in [`Advance::plan`](crate::Advance::plan).
+        plan: CallPath,
+        /// What the turn came to.
+        end: Box<TurnEnd>,
+        /// The clock or the seed, if the script asked for one; otherwise 0.
+        reading: u64,
+    },
+    /// Stands for `Advanced` in a replay: the script did not ask for what it had asked for the first time.
+    ScriptLost(CallPath),
+    /// A plan registered this hook, or a call in flight deferred it through
+    /// [`Engine::new_hook`](crate::Engine::new_hook).
     HookDeferred(Arc<Hook>),
     /// The hook is no longer needed.
     HookDismissed(HookId),
@@ -68,12 +81,15 @@ pub enum Event {
 pub enum Timer {
     /// The pause after this failed attempt.
     Retry(CallPath),
+    /// A sleep of the script that this call runs.
+    Sleep(CallPath),
     /// The run's time limit. A new wait for it replaces the last.
     Deadline,
 }
 
 impl Event {
-    /// The attempt that the event is about, if it is about one.
+    /// The attempt that the event is about, if it is about one. A script's events are about the call
+    /// that runs it.
     pub fn call(&self) -> Option<&CallPath> {
         match self {
             Self::Approved(call)
@@ -81,7 +97,9 @@ impl Event {
             | Self::CallStarted(call)
             | Self::CallEnded { call, .. }
             | Self::OutputsLost(call)
-            | Self::TimerFired(Timer::Retry(call)) => Some(call),
+            | Self::Advanced { plan: call, .. }
+            | Self::ScriptLost(call)
+            | Self::TimerFired(Timer::Retry(call) | Timer::Sleep(call)) => Some(call),
             _ => None,
         }
     }

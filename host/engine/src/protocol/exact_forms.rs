@@ -3,7 +3,7 @@
 use planhost_plan::Object;
 use planhost_plan::call::exact::{Exact, ExactFailure, HasExactForm};
 
-use crate::report::{Outcome, Status, StepReport};
+use crate::report::{CleanupReport, Outcome, Status, StepReport};
 
 impl HasExactForm for Outcome {
     type Form = (Status, Exact, Option<ExactFailure>);
@@ -19,6 +19,18 @@ impl HasExactForm for Outcome {
 
 /// For a report without outputs and nested steps, as a notice has it.
 impl HasExactForm for StepReport {
+    type Form = (Self, Option<ExactFailure>);
+
+    fn to_form(&self) -> Self::Form {
+        (Self { error: None, ..self.clone() }, self.error.to_form())
+    }
+
+    fn from_form((report, error): Self::Form) -> Self {
+        Self { error: Option::from_form(error), ..report }
+    }
+}
+
+impl HasExactForm for CleanupReport {
     type Form = (Self, Option<ExactFailure>);
 
     fn to_form(&self) -> Self::Form {

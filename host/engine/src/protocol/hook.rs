@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use planhost_plan::call::{Failure, Trigger};
+use planhost_plan::call::{Failure, MAX_SHORT_TEXT, Trigger};
+use planhost_plan::text::shorten;
 use serde::{Deserialize, Serialize};
 
 use super::path::CallPath;
@@ -16,7 +17,7 @@ pub type HookId = u64;
 pub struct Hook {
     /// Its id.
     pub id: HookId,
-    /// The call that deferred it.
+    /// The call that deferred it; for an action's hook, the first attempt at the call that it stands for.
     pub call: CallPath,
     /// That call's step, as in [`Call::step`](crate::Call::step).
     pub step: Arc<str>,
@@ -24,7 +25,7 @@ pub struct Hook {
     pub cleanup: bool,
     /// Whose code it is.
     pub owner: HookOwner,
-    /// The plugin's token, or the native hook's label.
+    /// The plugin's token, the native hook's label, or the action's inputs as JSON.
     pub token: String,
     /// When it is due.
     pub trigger: Trigger,
@@ -38,16 +39,18 @@ pub enum HookOwner {
     Plugin(Arc<str>),
     /// A closure of the native action of this name. It dies with the driver.
     Native(Arc<str>),
+    /// A call of the action of this name, which the engine makes.
+    Action(Arc<str>),
 }
 
 impl Hook {
     /// Its entry in the report, once it has ended with this error or with none.
     pub fn report(&self, error: Option<Failure>) -> CleanupReport {
-        let (HookOwner::Plugin(owner) | HookOwner::Native(owner)) = &self.owner;
+        let (HookOwner::Plugin(owner) | HookOwner::Native(owner) | HookOwner::Action(owner)) = &self.owner;
         CleanupReport {
             plugin: owner.clone(),
             step: self.step.clone(),
-            token: self.token.clone(),
+            token: if self.is_call() { shorten(&self.token, MAX_SHORT_TEXT) } else { self.token.clone() },
             status: if error.is_some() { StepStatus::Failed } else { StepStatus::Succeeded },
             error,
         }
@@ -55,6 +58,11 @@ impl Hook {
 
     /// Whether it outlives the driver.
     pub fn is_durable(&self) -> bool {
-        matches!(self.owner, HookOwner::Plugin(_))
+        !matches!(self.owner, HookOwner::Native(_))
+    }
+
+    /// Whether it is a call of an action.
+    pub fn is_call(&self) -> bool {
+        matches!(self.owner, HookOwner::Action(_))
     }
 }

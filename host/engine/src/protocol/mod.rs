@@ -1,5 +1,6 @@
 //! What passes between the engine and its driver. All of it is plain data.
 
+mod advance;
 mod command;
 mod entry;
 mod event;
@@ -7,6 +8,7 @@ mod exact_forms;
 mod hook;
 mod path;
 
+pub use self::advance::{Advance, FreshInterpreter};
 pub use self::command::{Call, Command, Notice};
 pub use self::entry::Entry;
 pub use self::event::{Event, Timer};

@@ -8,47 +8,54 @@ use planhost_plan::ir::Retry;
 use super::Engine;
 use super::state::{OpenCall, Phase};
 use crate::protocol::{Call, CallPath, Command, Event, HookId, Timer};
-use crate::schedule::{Finished, Start, Tally};
-use crate::setup::ActionKind;
+use crate::schedule::{Finished, Start, Tally, Terms};
+use crate::setup::{Action, ActionKind};
 
 impl Engine {
     /// Makes the first attempt at a call that the scheduler of the plan at `plan_path` has started.
     pub(super) fn begin_call(&mut self, plan_path: &CallPath, start: Start) {
         let Some(plan) = self.plans.get(plan_path) else { return };
-        let program = plan.list.program();
-        let step = &program.steps[start.unit.step];
-        let action = plan.actions[step.action].clone();
-        let task = !matches!(action.kind, ActionKind::Leaf);
-        let cleanup = plan.is_cleanup() || start.unit.step >= program.first_finally;
-
-        // A step's limits, and those of the steps around it, can only lower the action's.
-        let (mut fuel, mut timeout_ms) =
-            (step.fuel.unwrap_or(u64::MAX), step.timeout_ms.unwrap_or(u64::MAX));
+        let Start { unit, inputs, text_bytes, mut terms } = start;
+        let action = plan.actions[plan.list.program().steps[unit.step].action].clone();
         if let Some(caller) = &plan.caller {
-            (fuel, timeout_ms) = (fuel.min(caller.fuel), timeout_ms.min(caller.timeout_ms));
+            terms.fuel = terms.fuel.min(caller.fuel);
+            terms.timeout_ms = terms.timeout_ms.min(caller.timeout_ms);
         }
+        let step = plan.label(unit.step);
+        let inputs = self.spend_call(terms.cleanup).and(inputs);
+        self.open_call_at(plan_path.child(unit), step, action, inputs, terms, text_bytes);
+    }
+
+    pub(super) fn open_call_at(
+        &mut self,
+        path: CallPath,
+        step: Arc<str>,
+        action: Arc<Action>,
+        inputs: Result<Slots, Failure>,
+        terms: Terms,
+        text_bytes: u64,
+    ) {
+        let Terms { mut fuel, mut timeout_ms, cleanup, .. } = terms;
+        let task = !matches!(action.kind, ActionKind::Leaf);
         if !task {
             let own = if cleanup { action.limits.for_cleanup() } else { action.limits };
             (fuel, timeout_ms) = (fuel.min(own.fuel), timeout_ms.min(own.timeout_ms));
         }
-
-        let (label, retry) = (plan.label(start.unit.step), step.retry);
-        let inputs = self.spend_call(cleanup).and(start.inputs).and_then(|mut inputs| {
+        let inputs = inputs.and_then(|mut inputs| {
             action.vet_inputs(&mut inputs)?;
             Ok(inputs)
         });
-        let path = plan_path.child(start.unit);
         let inputs = match inputs {
             Ok(inputs) => inputs,
             Err(failure) => {
                 let failure = self.keep_failure(failure, cleanup);
-                return self.give_result(&path, failure.into());
+                return self.give_result(&path, Err(failure).into());
             }
         };
         let (name, effect) = (action.def.name.clone(), action.def.effect);
         let call = Call {
             path,
-            step: label,
+            step,
             action: name,
             effect,
             task,
@@ -57,17 +64,17 @@ impl Engine {
             fuel,
             timeout_ms,
         };
-        self.budgets.text_bytes += start.text_bytes;
+        self.budgets.text_bytes += text_bytes;
         self.begin_attempt(Box::new(OpenCall {
             call: Arc::new(call),
             action,
-            retry,
+            terms,
             phase: Phase::Driver,
             started_at: None,
             approved: false,
             stopped: false,
             cut_off: false,
-            text_bytes: start.text_bytes,
+            text_bytes,
             tally: Tally::default(),
             nested: Vec::new(),
         }));
@@ -91,7 +98,7 @@ impl Engine {
 
     /// Hands the current attempt to the driver.
     pub(super) fn command_attempt(&mut self, mut open: Box<OpenCall>) {
-        if open.cut_off && self.outcome.is_some() {
+        if open.cut_off && !open.terms.repeat_if_cut_off && self.outcome.is_some() {
             open.tally.attempts += 1;
             let failure = Failure::host(code::CANCELLED, "the process died during this call");
             return self.end_call(open, Err(failure));
@@ -201,7 +208,7 @@ impl Engine {
             self.calls.insert(path, open);
             return;
         }
-        let retry = open.retry.filter(|retry| failure.retryable && path.attempt() < retry.attempts);
+        let retry = open.terms.retry.filter(|retry| failure.retryable && path.attempt() < retry.attempts);
         let Some(retry) = retry else { return self.end_call(open, Err(*failure)) };
         if open.stopped || self.is_stopped(&path.parent()) {
             return self.end_call(open, Err(Failure::cancelled()));
@@ -236,9 +243,10 @@ impl Engine {
     /// Gives the call's result to its plan.
     #[expect(clippy::boxed_local, reason = "every caller has it in a box")]
     fn end_call(&mut self, open: Box<OpenCall>, result: Result<Slots, Failure>) {
-        let OpenCall { call, text_bytes, tally, nested, .. } = *open;
+        let OpenCall { call, terms, text_bytes, tally, nested, .. } = *open;
         self.budgets.text_bytes -= text_bytes;
         let measured = result.and_then(|outputs| {
+            if terms.has_undo { self.register_undo(&call.path, &outputs, call.cleanup)?; }
             let bytes = self.measure_result(&outputs, call.cleanup)?;
             Ok((outputs, bytes))
         });
@@ -249,7 +257,7 @@ impl Engine {
         self.give_result(&call.path, Finished { result, tally, nested, bytes });
     }
 
-    fn give_result(&mut self, call: &CallPath, finished: Finished) {
+    pub(super) fn give_result(&mut self, call: &CallPath, finished: Finished) {
         let plan_path = call.parent();
         if let Some(plan) = self.plans.get_mut(&plan_path) {
             plan.scheduler.finish(call.unit(), finished);
@@ -257,6 +265,9 @@ impl Engine {
             if self.changed_plans.back() != Some(&plan_path) {
                 self.changed_plans.push_back(plan_path);
             }
+        } else {
+            // Only the call of a hook outlives its plan.
+            self.hook_call_ended(finished.result);
         }
     }
 

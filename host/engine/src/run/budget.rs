@@ -20,6 +20,8 @@ pub(super) struct Budgets {
     pub cleanup_exceeded: &'static str,
     /// Tasks' `finally` steps have used up one share of calls, and are on their second.
     cleanup_renewed: bool,
+    /// The tasks among the last hooks have been given their share.
+    pub hooks_renewed: bool,
     /// The results that open plans hold.
     pub held: Held,
     /// The text that templates wrote for the open calls.

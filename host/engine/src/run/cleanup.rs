@@ -30,6 +30,12 @@ impl Engine {
             return Err(Failure::host(code::DENIED, message));
         };
         let (step, cleanup) = (open.call.step.clone(), open.call.cleanup);
+        self.check_room_for_hook(&token, cleanup)?;
+        let id = self.hooks.next_id();
+        Ok(Arc::new(Hook { id, call: call.clone(), step, cleanup, owner, token, trigger }))
+    }
+
+    pub(super) fn check_room_for_hook(&self, token: &str, cleanup: bool) -> Result<(), Failure> {
         let budget = self.budgets.of(cleanup);
         if budget.hooks >= self.limits.tokens {
             let what = format!("the run has {} cleanup hooks", self.limits.tokens);
@@ -39,8 +45,7 @@ impl Engine {
             let what = "the cleanup tokens take more than an eighth of what a run may hold";
             return Err(Failure::over_limit(what, "results_mb"));
         }
-        let id = self.hooks.next_id();
-        Ok(Arc::new(Hook { id, call: call.clone(), step, cleanup, owner, token, trigger }))
+        Ok(())
     }
 
     /// The newest pending hook with this owner and token, for [`Event::HookDismissed`].
@@ -79,24 +84,31 @@ impl Engine {
             }
             _ => {}
         }
+        self.recorded(event);
         self.hooks.apply(event);
     }
 
     /// Commands the last hook in `ids` that is still to be tried. False if there is none.
     pub(super) fn command_next_hook(&mut self, ids: &mut Vec<HookId>) -> bool {
-        while let Some(&id) = ids.last() {
-            if let Some(hook) = self.hooks.untried(id) {
-                let after_success = self.hooks.is_after_success(id);
-                self.commands.push_back(Command::RunHook { hook: hook.clone(), after_success });
-                return true;
+        let Some(hook) = self.next_hook(ids) else { return false };
+        let after_success = self.hooks.is_after_success(hook.id);
+        self.commands.push_back(Command::RunHook { hook, after_success });
+        true
+    }
+
+    /// Drops the hooks that need no try from the end of `ids`, and returns the one that is then last.
+    fn next_hook(&self, ids: &mut Vec<HookId>) -> Option<Arc<Hook>> {
+        loop {
+            if let Some(hook) = self.hooks.untried(*ids.last()?) {
+                return Some(hook.clone());
             }
             ids.pop();
         }
-        false
     }
 
     /// Goes on with the list that was waiting for this hook. One that fails does not stop the rest.
     pub(super) fn hook_ended(&mut self, id: HookId) {
+        self.forget_hook_call(id);
         let is_next = |ids: &[HookId]| ids.last() == Some(&id);
         match &self.stage {
             Stage::RunningOrphans(ids) | Stage::RunningLastHooks(ids) => {
@@ -124,7 +136,10 @@ impl Engine {
     }
 
     pub(super) fn run_last_hooks(&mut self) {
-        self.stage = Stage::RunningLastHooks(self.hooks.owed().map(|hook| hook.id).collect());
+        // A hook's call may have deferred hooks of its own, which come first.
+        let (mut ids, first_unlisted) = std::mem::take(&mut self.postponed_hooks);
+        ids.extend(self.hooks.owed_from(first_unlisted).map(|hook| hook.id));
+        self.stage = Stage::RunningLastHooks(ids);
         self.continue_stage();
     }
 
@@ -139,7 +154,12 @@ impl Engine {
                 }
             }
             Stage::RunningLastHooks(mut ids) => {
-                if self.command_next_hook(&mut ids) {
+                if let Some(hook) = self.next_hook(&mut ids)
+                    && let HookOwner::Action(action) = hook.owner.clone()
+                {
+                    self.postponed_hooks = (ids, self.hooks.next_id());
+                    self.begin_hook_call(hook, &action);
+                } else if self.command_next_hook(&mut ids) {
                     self.stage = Stage::RunningLastHooks(ids);
                 } else {
                     self.stage = Stage::Finished;

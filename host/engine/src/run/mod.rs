@@ -4,12 +4,15 @@
 //! lets those plans' schedulers start what has become ready. Nothing recurses, so the depth of tasks
 //! is not the depth of a stack.
 
+mod action_hooks;
 mod attempts;
 mod budget;
 mod cleanup;
 mod clock;
 mod plans;
 mod restart;
+mod scheduler;
+mod scripts;
 mod state;
 mod stop;
 
@@ -23,7 +26,7 @@ use self::budget::Budgets;
 use self::clock::Clock;
 use self::state::{Early, OpenCall, OpenPlan, Stage};
 use crate::hooks::Hooks;
-use crate::protocol::{Call, CallPath, Command, Event, Timer};
+use crate::protocol::{Call, CallPath, Command, Event, Hook, HookId, Timer};
 use crate::report::{CleanupReport, Outcome, Report, Status};
 use crate::schedule::Ending;
 use crate::setup::Setup;
@@ -49,7 +52,13 @@ pub struct Engine {
     /// Those that wait until the calls in flight take less memory.
     held_back_plans: Vec<CallPath>,
     commands: VecDeque<Command>,
+    /// Those of [`Command::Record`] that have not come back yet.
+    unrecorded: Vec<Event>,
     hooks: Hooks,
+    /// The hook whose call is open.
+    running_hook: Option<Arc<Hook>>,
+    /// The last hooks that wait for that call, and the first id that was too new to be listed with them.
+    postponed_hooks: (Vec<HookId>, HookId),
     budgets: Budgets,
     clock: Clock,
     has_written: bool,
@@ -68,8 +77,14 @@ impl Engine {
         engine
     }
 
-    /// A run that only sees to its hooks: one whose plan is over, or can no longer be read.
-    /// It finishes once it has had [`Event::Decided`] and [`Event::Started`].
+    /// A run whose plan is over, and that only sees to its hooks. It finishes once it has had
+    /// [`Event::Decided`] and [`Event::Started`].
+    pub fn after_plan(setup: Setup) -> Self {
+        let engine = Self::without_plan(setup.limits);
+        Self { setup: Some(setup), ..engine }
+    }
+
+    /// Likewise, for a run whose plan can no longer be read. A hook that calls an action fails.
     pub fn without_plan(limits: ResolvedLimits) -> Self {
         Self {
             setup: None,
@@ -84,7 +99,10 @@ impl Engine {
             changed_plans: VecDeque::new(),
             held_back_plans: Vec::new(),
             commands: VecDeque::new(),
+            unrecorded: Vec::new(),
             hooks: Hooks::default(),
+            running_hook: None,
+            postponed_hooks: (Vec::new(), 0),
             budgets: Budgets::default(),
             clock: Clock::default(),
             has_written: false,
@@ -156,8 +174,12 @@ impl Engine {
             Event::CallRefused { .. } | Event::CallEnded { .. } | Event::OutputsLost(_) => {
                 self.call_answered(event);
             }
+            Event::Advanced { plan, end, reading } => self.advanced(plan, *end, reading),
+            Event::ScriptLost(plan) => self.script_lost(plan),
+            Event::TimerFired(Timer::Sleep(plan)) => self.tell_script(plan, |script| script.slept()),
             Event::HookEnded { hook, .. } => self.hook_ended(hook),
-            Event::HookDeferred(_) | Event::HookDismissed(_) => {}
+            Event::HookDismissed(hook) => self.forget_hook_call(hook),
+            Event::HookDeferred(_) => {}
             Event::TimerFired(Timer::Retry(call)) => self.pause_ended(&call),
             Event::TimerFired(Timer::Deadline) => self.deadline_reached(),
             Event::Decided(outcome) => self.decided(*outcome),
@@ -173,13 +195,19 @@ impl Engine {
                 self.advance_plan(plan);
             } else if !self.held_back_plans.is_empty() && !self.is_crowded() {
                 self.changed_plans.extend(self.held_back_plans.drain(..));
+            } else if self.is_ready_for_last_hooks() {
+                self.run_last_hooks();
             } else {
-                if self.plans.is_empty() && self.outcome.is_some() {
-                    self.run_last_hooks();
-                }
                 return;
             }
         }
+    }
+
+    fn is_ready_for_last_hooks(&self) -> bool {
+        self.outcome.is_some()
+            && self.plans.is_empty()
+            && self.unrecorded.is_empty()
+            && self.running_hook.is_none()
     }
 }
 

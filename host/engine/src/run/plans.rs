@@ -1,16 +1,16 @@
 //! The outermost plan and the plans of tasks: opening them, following their schedulers, closing them.
 
-use std::sync::Arc;
-
 use planhost_plan::call::{Attempt, Failure, Slots, by_name, code, mib};
 use planhost_plan::{ActionList, Object, Source};
 
 use super::Engine;
 use super::budget::Budget;
+use super::scheduler::PlanScheduler;
 use super::state::{OpenCall, OpenPlan, Phase};
-use crate::protocol::{Call, CallPath, Command, Notice, Unit};
+use crate::protocol::{CallPath, Command, Notice, Timer, Unit};
 use crate::report::{Outcome, Status, StepReport, StepStatus, add_warning};
 use crate::schedule::{Held, Next, Scheduler, Settings, text_of};
+use crate::script::ScriptScheduler;
 use crate::setup::{ActionKind, Setup};
 
 /// Plans that make plans could otherwise nest without end.
@@ -44,12 +44,13 @@ impl Engine {
                 self.calls.insert(path.clone(), open);
                 self.changed_plans.push_back(path);
             }
-            Err(failure) => self.end_task(open, Err(failure)),
+            Err(failure) => self.end_task(open, Err(failure), 0),
         }
     }
 
     /// Does all that the plan's scheduler has to do now.
     pub(super) fn advance_plan(&mut self, path: CallPath) {
+        self.restrain_script(&path);
         loop {
             if self.is_crowded() {
                 return self.held_back_plans.push(path);
@@ -66,7 +67,23 @@ impl Engine {
                     self.count_results(&path);
                     self.begin_call(&path, start);
                 }
-                Next::Discard { after, last_step } => self.discard(&path, after, last_step),
+                Next::Discard { after, last_step } => {
+                    self.discard(&path, |unit| unit > after && unit.step <= last_step);
+                }
+                Next::DiscardUnits(units) => self.discard(&path, |unit| units.contains(&unit)),
+                Next::Register { unit, inputs, trigger, cleanup } => {
+                    if unit.element == Some(0) {
+                        self.announce_start(&path, unit.step);
+                    }
+                    self.register_site(&path, unit, &inputs, (trigger, cleanup));
+                }
+                Next::Advance(advance) => self.commands.push_back(Command::Advance(advance)),
+                Next::Sleep { until_us } => {
+                    let ms = until_us.saturating_sub(self.now).div_ceil(1000);
+                    let timer = Timer::Sleep(path.clone());
+                    self.commands.push_back(Command::Wait { timer, ms, jitter_ms: 0 });
+                }
+                Next::Interrupt => self.commands.push_back(Command::Abort(path.clone())),
                 Next::StepEnded(step) => self.announce_end(&path, step),
                 Next::ForegroundDone(outcome) => {
                     let is_one_call = self.setup.as_ref().is_some_and(|setup| setup.is_one_call);
@@ -97,7 +114,7 @@ impl Engine {
             (outcome.status, outcome.error) = (Status::Failed, Some(failure));
         }
         let durable =
-            self.has_written || plan.has_finally() || self.hooks.pending().next().is_some();
+            self.has_written || plan.has_finally_steps() || self.hooks.pending().next().is_some() || !self.unrecorded.is_empty();
         plan.proposed = Some(outcome.clone());
         self.commands.push_back(Command::Decide { outcome, durable });
     }
@@ -111,16 +128,16 @@ impl Engine {
         self.budgets.cleanup = Budget::default();
         if let Some(plan) = self.plans.get_mut(&CallPath::default()) {
             plan.proposed = None;
-            if plan.has_finally() {
+            if plan.has_finally_steps() {
                 self.restart_clock();
             }
             self.changed_plans.push_back(CallPath::default());
         }
     }
 
-    fn discard(&mut self, plan: &CallPath, after: Unit, last_step: usize) {
+    fn discard(&mut self, plan: &CallPath, is_unwanted: impl Fn(Unit) -> bool) {
         let mut calls = self.calls_of(plan);
-        calls.retain(|call| call.unit() > after && call.unit().step <= last_step);
+        calls.retain(|call| is_unwanted(call.unit()));
         self.stop_calls(calls);
     }
 
@@ -130,7 +147,7 @@ impl Engine {
         let mut ending = plan.scheduler.into_ending();
         if self.budgets.cleanup.stopped {
             let limit = self.budgets.cleanup_exceeded;
-            for step in &mut ending.steps[plan.list.program().first_finally..] {
+            for step in ending.steps.iter_mut().skip(plan.list.program().first_finally) {
                 if matches!(step.status, StepStatus::NotRun | StepStatus::Cancelled) {
                     step.error = Some(Failure::over_limit("cleanup was stopped", limit).into());
                 }
@@ -156,11 +173,12 @@ impl Engine {
                 Ok(ports.map(|port| outputs.get(&port.name).cloned()).collect())
             }
         };
-        self.end_task(open, result);
+        self.end_task(open, result, ending.fuel);
     }
 
-    fn end_task(&mut self, mut open: Box<OpenCall>, result: Result<Slots, Failure>) {
-        let (mut fuel, mut warnings) = (0_u64, Vec::new());
+    /// `fuel` is what the task burnt outside its calls.
+    fn end_task(&mut self, mut open: Box<OpenCall>, result: Result<Slots, Failure>, mut fuel: u64) {
+        let mut warnings = Vec::new();
         for step in &open.nested {
             fuel = fuel.saturating_add(step.fuel);
             for line in &step.warnings {
@@ -187,6 +205,7 @@ impl Engine {
         if let Some(plan) = self.plan_to_announce(path) {
             let whole = plan.scheduler.report(step);
             let report = Box::new(StepReport {
+                line: whole.line,
                 status: whole.status,
                 error: whole.error.as_deref().map(|failure| failure.clone().abridged().into()),
                 reason: whole.reason.clone(),
@@ -218,7 +237,7 @@ fn plan_of_task(setup: &Setup, open: &OpenCall) -> Result<Box<OpenPlan>, Failure
             (list, inputs)
         }
     };
-    new_plan(setup, list, inputs, Some(open.call.clone()))
+    new_plan(setup, list, inputs, Some(open))
 }
 
 fn check_nested_plan(
@@ -242,8 +261,9 @@ fn new_plan(
     setup: &Setup,
     list: ActionList,
     inputs: Slots,
-    caller: Option<Arc<Call>>,
+    task: Option<&OpenCall>,
 ) -> Result<Box<OpenPlan>, Failure> {
+    let caller = task.map(|task| task.call.clone());
     let actions = list.actions().map(|def| setup.actions.get(&def.name).cloned());
     let actions = actions.collect::<Option<_>>().ok_or_else(|| {
         Failure::host(code::INVALID_PLAN, "the plan calls an action that is not registered")
@@ -254,8 +274,21 @@ fn new_plan(
         max_outputs: mib(setup.limits.results_mb),
         step_outputs: setup.step_outputs,
         cleanup: caller.as_ref().is_some_and(|caller| caller.cleanup),
+        is_task: task.is_some_and(|task| matches!(task.action.kind, ActionKind::Task(_))),
     };
-    let scheduler = Scheduler::new(list.program().clone(), inputs, settings);
+    let program = list.program().clone();
+    let scheduler = match program.script.clone() {
+        None => PlanScheduler::Steps(Scheduler::new(program, inputs, settings)),
+        Some(script) => {
+            let (mut path, mut limits) = (CallPath::default(), setup.limits);
+            if let Some(caller) = &caller {
+                path = caller.path.clone();
+                limits.fuel = limits.fuel.min(caller.fuel);
+                limits.timeout_ms = limits.timeout_ms.min(caller.timeout_ms);
+            }
+            PlanScheduler::Script(ScriptScheduler::new((program, script), path, inputs, settings, limits))
+        }
+    };
     let counted = Held::default();
     Ok(Box::new(OpenPlan { list, actions, scheduler, caller, counted, proposed: None }))
 }

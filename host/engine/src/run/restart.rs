@@ -3,13 +3,18 @@
 use super::Engine;
 use super::attempts::is_with_driver;
 use super::state::{Phase, Stage};
-use crate::protocol::CallPath;
+use crate::protocol::{CallPath, Command};
 
 impl Engine {
     pub(super) fn start(&mut self, approvals: bool) {
         self.approvals = approvals;
         self.cleanups.clear();
+        (self.postponed_hooks, self.budgets.hooks_renewed) = ((Vec::new(), 0), false);
         self.restart_clock();
+        self.commands.extend(self.unrecorded.iter().map(|event| Command::Record(event.clone().into())));
+        for script in self.open_scripts() {
+            self.tell_script(script, |script| script.reopen());
+        }
         for open in self.calls.values_mut() {
             // The driver that now answers for the run has agreed to nothing yet.
             open.approved = false;
@@ -51,7 +56,7 @@ impl Engine {
 
     /// Whether the events say that a task got past its steps, though they do not say why it did.
     fn has_ended_its_steps(&self, path: &CallPath) -> bool {
-        let Some(plan) = self.plans.get(path).filter(|plan| !plan.scheduler.is_in_finally()) else {
+        let Some(plan) = self.plans.get(path).filter(|plan| !plan.scheduler.has_outcome()) else {
             return false;
         };
         let first_finally = plan.list.program().first_finally;

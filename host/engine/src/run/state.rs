@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use planhost_plan::ActionList;
 use planhost_plan::call::Failure;
-use planhost_plan::ir::Retry;
 
+use super::scheduler::PlanScheduler;
 use crate::protocol::{Call, Event, HookId};
 use crate::report::{Outcome, StepReport};
-use crate::schedule::{Held, Scheduler, Tally};
+use crate::schedule::{Held, Tally, Terms};
 use crate::setup::Action;
 
 /// Where the run as a whole stands. Lists of hooks are run from their ends.
@@ -17,7 +17,7 @@ pub(super) enum Stage {
     Unstarted,
     /// After a crash: the hooks of the calls that failed or were cut off come before all else.
     RunningOrphans(Vec<HookId>),
-    /// Steps, and then `finally`.
+    /// Steps, and then `finally`; or the call that a hook stands for.
     Running,
     RunningLastHooks(Vec<HookId>),
     Finished,
@@ -28,7 +28,7 @@ pub(super) struct OpenPlan {
     pub list: ActionList,
     /// In the order of the plan's own table.
     pub actions: Vec<Arc<Action>>,
-    pub scheduler: Scheduler,
+    pub scheduler: PlanScheduler,
     /// The call that runs it; `None` for the outermost.
     pub caller: Option<Arc<Call>>,
     /// What the budgets have counted of its results.
@@ -52,7 +52,7 @@ impl OpenPlan {
         self.caller.as_ref().is_some_and(|caller| caller.cleanup)
     }
 
-    pub fn has_finally(&self) -> bool {
+    pub fn has_finally_steps(&self) -> bool {
         let program = self.list.program();
         program.first_finally < program.steps.len()
     }
@@ -63,7 +63,7 @@ pub(super) struct OpenCall {
     /// The current attempt.
     pub call: Arc<Call>,
     pub action: Arc<Action>,
-    pub retry: Option<Retry>,
+    pub terms: Terms,
     pub phase: Phase,
     /// When the current attempt began, if it has.
     pub started_at: Option<u64>,

@@ -10,7 +10,7 @@ impl Engine {
     /// Ends the run's steps. `exceeded` is the limit that fails the run; without one it is cancelled.
     pub(super) fn stop_steps(&mut self, exceeded: Option<Failure>) {
         let root = CallPath::default();
-        let is_in_steps = self.plans.get(&root).is_some_and(|plan| !plan.scheduler.is_in_finally());
+        let is_in_steps = self.plans.get(&root).is_some_and(|plan| !plan.scheduler.has_outcome());
         if is_in_steps && !self.budgets.steps.stopped {
             self.budgets.steps.stopped = true;
             self.budgets.exceeded = exceeded;
@@ -24,10 +24,11 @@ impl Engine {
         self.budgets.cleanup.stopped = true;
         let plans = self.plans.iter();
         let closing =
-            plans.filter(|(_, plan)| plan.scheduler.is_in_finally() && plan.proposed.is_none());
+            plans.filter(|(_, plan)| plan.scheduler.has_outcome() && plan.proposed.is_none());
         for path in closing.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             self.stop_plan(path);
         }
+        self.changed_plans.extend(self.open_scripts());
     }
 
     /// Ends the part that the plan is in, its steps or its `finally`, with the calls in flight.
@@ -50,7 +51,7 @@ impl Engine {
                     self.pause_ended(&path);
                 }
                 Phase::Plan => {
-                    if self.plans.get(&path).is_some_and(|plan| !plan.scheduler.is_in_finally()) {
+                    if self.plans.get(&path).is_some_and(|plan| !plan.scheduler.has_outcome()) {
                         calls.extend(self.cancel_scheduler(path));
                     }
                 }
@@ -69,12 +70,11 @@ impl Engine {
             .collect()
     }
 
-    /// Returns the plan's open calls.
+    /// Returns the plan's open calls, unless they are those of a script's `finally`.
     fn cancel_scheduler(&mut self, path: CallPath) -> Vec<CallPath> {
-        if let Some(plan) = self.plans.get_mut(&path) {
-            plan.scheduler.cancel();
-        }
-        let calls = self.calls_of(&path);
+        let Some(plan) = self.plans.get_mut(&path) else { return Vec::new() };
+        plan.scheduler.cancel();
+        let calls = if plan.scheduler.is_cancelled() { self.calls_of(&path) } else { Vec::new() };
         self.changed_plans.push_back(path);
         calls
     }

@@ -49,6 +49,10 @@ impl Each {
         self.in_flight < self.width && !self.all_started()
     }
 
+    pub fn item(&self, index: usize) -> Option<&Value> {
+        self.items.get(index)
+    }
+
     pub fn is_done(&self) -> bool {
         self.in_flight == 0 && self.all_started()
     }

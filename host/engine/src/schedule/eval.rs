@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planhost_plan::call::{Failure, Slots, by_name, code};
-use planhost_plan::ir::{Condition, Expr, Program, Root, Segment, Step};
+use planhost_plan::ir::{Arg, Condition, Expr, Program, Root, Segment};
 use planhost_plan::{Object, Value};
 
 use super::finished::error_value;
@@ -19,6 +19,8 @@ pub(super) struct Env<'a> {
     pub steps: &'a [StepState],
     /// `$index` and `$item`.
     pub element: Option<(usize, &'a Value)>,
+    /// In an `undo`: its step, and the outputs of the call that it takes back.
+    pub own_outputs: Option<(usize, &'a Slots)>,
     pub in_finally: bool,
     /// The most text that the templates of one expression may write.
     pub max_text: usize,
@@ -41,8 +43,9 @@ enum NoValue<'e> {
 }
 
 impl<'a> Env<'a> {
-    /// Decides whether `step` is called at all.
-    pub fn admit(&self, step: &Step) -> Result<(), Obstacle> {
+    /// Decides whether the step at `index` is called at all.
+    pub fn admit(&self, index: usize) -> Result<(), Obstacle> {
+        let step = &self.program.steps[index];
         if let Some(reason) = self.first_unmet(&step.when)? {
             return Err(Obstacle::Skip(reason));
         }
@@ -50,15 +53,20 @@ impl<'a> Env<'a> {
             .as_deref()
             .into_iter()
             .chain(step.args.iter().map(|arg| &arg.value))
-            .try_for_each(|expr| self.reach(expr))
+            .try_for_each(|expr| self.reach(expr))?;
+        // A call that could not be taken back is not made.
+        let Some(undo) = &step.undo else { return Ok(()) };
+        let not_yet = Slots::new();
+        let env = Env { own_outputs: Some((index, &not_yet)), ..*self };
+        undo.args.iter().try_for_each(|arg| env.reach(&arg.value))
     }
 
-    /// The step's inputs, and how much text templates wrote for them.
-    pub fn arguments(&self, step: &Step) -> (Result<Slots, Failure>, u64) {
-        let ports = &self.program.actions[step.action].inputs;
+    /// The inputs of a call of the action at this index, and how much text templates wrote for them.
+    pub fn arguments(&self, action: usize, args: &[Arg]) -> (Result<Slots, Failure>, u64) {
+        let ports = &self.program.actions[action].inputs;
         let mut slots = vec![None; ports.len()];
         let mut room = self.max_text;
-        for arg in &step.args {
+        for arg in args {
             slots[arg.port] = match self.eval(&arg.value, &mut room) {
                 Ok(value) => Some(value),
                 Err(NoValue::Absent(..)) if arg.if_present => None,
@@ -91,7 +99,14 @@ impl<'a> Env<'a> {
     /// Every output of a step that succeeded.
     pub fn result(&self, step: usize) -> Option<Object> {
         let ports = &self.program.actions[self.program.steps[step].action].outputs;
-        self.steps[step].outputs().map(|slots| by_name(ports, slots))
+        self.outputs_of(step).map(|slots| by_name(ports, slots))
+    }
+
+    fn outputs_of(&self, step: usize) -> Option<&Slots> {
+        match self.own_outputs {
+            Some((own, outputs)) if own == step => Some(outputs),
+            _ => self.steps[step].outputs(),
+        }
     }
 
     /// Why not all of `conditions` hold. One that is plainly false outranks one that cannot be computed.
@@ -158,7 +173,7 @@ impl<'a> Env<'a> {
                 let must_show = self.program.steps[*step].background
                     && state.report.error.is_some()
                     && !self.in_finally;
-                (!state.is(StepStatus::Succeeded) && !must_show).then_some(*step)
+                (self.outputs_of(*step).is_none() && !must_show).then_some(*step)
             }
             Expr::Ref(Root::Failed(step), _) => {
                 self.steps[*step].failed_elements.is_none().then_some(*step)
@@ -218,7 +233,7 @@ impl<'a> Env<'a> {
             Root::Input(input) => self.inputs[input].clone()?,
             Root::Item => self.element?.1.clone(),
             Root::Index => self.element?.0.into(),
-            Root::Output { step, port } => self.steps[step].outputs()?.get(port)?.clone()?,
+            Root::Output { step, port } => self.outputs_of(step)?.get(port)?.clone()?,
             Root::Result(step) => self.result(step)?.into(),
             Root::Error(step) => error_value(self.steps[step].report.error.as_deref()?),
             Root::Failed(step) => self.steps[step].failed_elements.clone()?,

@@ -39,28 +39,33 @@ impl Tally {
     }
 }
 
-impl From<Failure> for Finished {
-    fn from(failure: Failure) -> Self {
-        Self { result: Err(failure), tally: Tally::default(), nested: Vec::new(), bytes: 0 }
+/// For a call that took no attempt.
+impl From<Result<Slots, Failure>> for Finished {
+    fn from(result: Result<Slots, Failure>) -> Self {
+        Self { result, tally: Tally::default(), nested: Vec::new(), bytes: 0 }
     }
 }
 
 impl StepReport {
     /// Takes in everything but the outputs, which it hands back.
-    pub(super) fn conclude(
+    pub(crate) fn conclude(
         &mut self,
         result: Result<Slots, Failure>,
         tally: Tally,
         nested: Vec<Self>,
     ) -> Slots {
-        (self.attempts, self.fuel, self.steps) = (tally.attempts, tally.fuel, nested);
-        self.duration_us = tally.span.map_or(0, |(start, end)| end.saturating_sub(start));
-        self.warnings = tally.warnings;
+        self.take_tally(tally);
+        self.steps = nested;
         self.status = StepStatus::after(result.as_ref().err());
         result.unwrap_or_else(|failure| {
             self.error = Some(failure.into());
             Slots::new()
         })
+    }
+
+    pub(crate) fn take_tally(&mut self, tally: Tally) {
+        (self.attempts, self.fuel, self.warnings) = (tally.attempts, tally.fuel, tally.warnings);
+        self.duration_us = tally.span.map_or(0, |(start, end)| end.saturating_sub(start));
     }
 }
 

@@ -20,14 +20,15 @@ impl Graph {
             (Vec::with_capacity(count), Vec::with_capacity(count), Vec::new());
         let mut after_last_write = 0;
         for (index, step) in program.steps.iter().enumerate() {
-            collect_needed(step, &mut named);
+            collect_needed(step, index, &mut named);
             edges.extend(named.drain(..).map(|needed| (index, needed)));
 
             let effect = program.actions[step.action].effect;
             let gate = match effect {
                 _ if step.background || index >= program.first_finally => index,
-                Effect::Pure => 0,
-                Effect::Read => after_last_write,
+                // A call with an `undo` has something to take back, whatever it declares.
+                Effect::Pure if step.undo.is_none() => 0,
+                Effect::Read if step.undo.is_none() => after_last_write,
                 _ => {
                     after_last_write = index + 1;
                     index
@@ -56,8 +57,12 @@ impl Graph {
 }
 
 /// For each step, the earliest stage at which it can start. Steps of one stage may overlap.
+/// Each call site of a script has a stage of its own.
 pub fn stages(list: &ActionList) -> Vec<usize> {
     let program = list.program();
+    if program.script.is_some() {
+        return (0..program.steps.len()).collect();
+    }
     let graph = Graph::new(program);
     let mut stages = vec![0; program.steps.len()];
     let (mut after_foreground, mut after_all) = (0, 0);
@@ -110,21 +115,29 @@ impl Adjacency {
     }
 }
 
-/// The steps that `step` names in a reference, `when` or `after`, in plan order.
-pub fn needed_steps(step: &Step) -> Vec<usize> {
+/// The steps that the one at `index` names in a reference, `when` or `after`, in plan order.
+pub fn needed_steps(list: &ActionList, index: usize) -> Vec<usize> {
     let mut named = Vec::new();
-    collect_needed(step, &mut named);
+    if let Some(step) = list.program().steps.get(index) {
+        collect_needed(step, index, &mut named);
+    }
     named
 }
 
 /// As [`needed_steps`], into an empty list that can be reused.
-fn collect_needed(step: &Step, named: &mut Vec<usize>) {
+fn collect_needed(step: &Step, index: usize, named: &mut Vec<usize>) {
     named.extend(&step.after);
     for condition in &step.when {
         named_by_condition(condition, named);
     }
     for expr in step.args.iter().map(|arg| &arg.value).chain(step.for_each.as_deref()) {
         named_by(expr, named);
+    }
+    if let Some(undo) = &step.undo {
+        for arg in &undo.args {
+            named_by(&arg.value, named);
+        }
+        named.retain(|needed| *needed != index);
     }
     named.sort_unstable();
     named.dedup();

@@ -8,6 +8,7 @@ mod each;
 mod eval;
 mod finished;
 mod graph;
+mod next;
 mod outcome;
 mod start;
 mod step;
@@ -18,74 +19,17 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use planhost_plan::Effect;
-use planhost_plan::call::{Failure, Slots};
+use planhost_plan::call::Slots;
 use planhost_plan::ir::{Condition, Program};
 
 pub(crate) use self::finished::{Finished, Tally};
 use self::graph::Graph;
 pub use self::graph::{needed_steps, stages};
-pub(crate) use self::outcome::Ending;
+pub(crate) use self::next::{Ending, Held, Next, Settings, Start, Terms};
 use self::step::StepState;
 pub(crate) use self::text::text_of;
 use crate::protocol::Unit;
 use crate::report::{Outcome, StepReport, StepStatus};
-
-/// What the scheduler wants next.
-pub(crate) enum Next {
-    /// Make this call, and report back with [`Scheduler::finish`].
-    Start(Start),
-    /// The calls in flight after this unit, up to the end of `last_step`, are no longer wanted.
-    /// They must still be reported.
-    Discard { after: Unit, last_step: usize },
-    /// This step's status is final.
-    StepEnded(usize),
-    /// Only async steps remain.
-    ForegroundDone(Box<Outcome>),
-    /// Every step has ended. What starts from here on is `finally`.
-    StepsEnded(Box<Outcome>),
-    /// Nothing, until a call in flight has ended.
-    Wait,
-    /// The plan is over, with its `finally`.
-    Done,
-}
-
-/// A call whose turn has come.
-pub(crate) struct Start {
-    pub unit: Unit,
-    /// Its inputs, or why they cannot be computed.
-    pub inputs: Result<Slots, Failure>,
-    /// How much text templates wrote for them.
-    pub text_bytes: u64,
-}
-
-/// The bytes of results that are held, for each of the two budgets.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Held {
-    pub steps: u64,
-    pub cleanup: u64,
-}
-
-impl Held {
-    /// Takes `old` out of the sum, and puts `new` in.
-    pub fn replace(&mut self, old: Self, new: Self) {
-        self.steps = self.steps - old.steps + new.steps;
-        self.cleanup = self.cleanup - old.cleanup + new.cleanup;
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Settings {
-    /// The most calls in flight.
-    pub window: usize,
-    /// The most text that one call's templates may write.
-    pub max_text: usize,
-    /// The most bytes in the plan's outputs.
-    pub max_outputs: u64,
-    /// Copy each step's outputs into its report.
-    pub step_outputs: bool,
-    /// The whole plan is cleanup: a `finally` step called it.
-    pub cleanup: bool,
-}
 
 pub(crate) struct Scheduler {
     program: Arc<Program>,

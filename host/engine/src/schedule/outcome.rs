@@ -1,18 +1,11 @@
 //! How a plan ends: its outcome, then `finally`, then its report.
 
-use planhost_plan::call::{Failure, code, size};
+use planhost_plan::call::{Failure, size};
 use planhost_plan::{Effect, Object};
 
 use super::step::StepState;
-use super::{Next, Scheduler};
-use crate::report::{Outcome, Status, StepReport, StepStatus};
-
-/// What a plan came to.
-pub(crate) struct Ending {
-    pub outcome: Outcome,
-    pub steps: Vec<StepReport>,
-    pub finally_failed: bool,
-}
+use super::{Ending, Next, Scheduler};
+use crate::report::{Outcome, Status, StepStatus};
 
 impl Scheduler {
     /// Ends `steps`, with no call in flight, and moves on to `finally`.
@@ -47,12 +40,7 @@ impl Scheduler {
     pub(super) fn outcome_so_far(&self) -> Outcome {
         let (outputs, fault) = self.outputs();
         let error = self.step_error().or_else(|| self.async_write_error()).or(fault);
-        let status = match &error {
-            None => Status::Succeeded,
-            Some(failure) if failure.is_host(code::CANCELLED) => Status::Cancelled,
-            Some(_) => Status::Failed,
-        };
-        Outcome { status, outputs, error }
+        Outcome { status: Status::after(error.as_ref()), outputs, error }
     }
 
     fn step_error(&self) -> Option<Failure> {
@@ -113,7 +101,7 @@ impl Scheduler {
             }
         }
         let steps = self.steps.into_iter().map(|state| state.report).collect();
-        Ending { outcome, steps, finally_failed }
+        Ending { outcome, steps, finally_failed, fuel: 0 }
     }
 }
 

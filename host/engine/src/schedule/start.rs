@@ -1,12 +1,12 @@
 //! Turns a step whose turn has come into a call, or ends it without one.
 
 use planhost_plan::Value;
-use planhost_plan::call::{Failure, code};
+use planhost_plan::call::{Failure, Slots, code};
 use planhost_plan::ir::Expr;
 
 use super::each::Each;
 use super::eval::{Env, Obstacle};
-use super::{Scheduler, Start};
+use super::{Scheduler, Start, Terms};
 use crate::protocol::Unit;
 use crate::report::StepStatus;
 
@@ -17,6 +17,7 @@ impl Scheduler {
             inputs: &self.inputs,
             steps: &self.steps,
             element: None,
+            own_outputs: None,
             in_finally: self.outcome.is_some(),
             max_text: self.settings.max_text,
         }
@@ -29,16 +30,11 @@ impl Scheduler {
         let step = &self.program.steps[index];
         let admitted = self
             .env()
-            .admit(step)
+            .admit(index)
             .and_then(|()| step.for_each.as_deref().map(|items| self.items(items)).transpose());
         match admitted {
             Ok(None) => {
-                let (inputs, text_bytes) = self.env().arguments(step);
-                return Some(Start {
-                    unit: Unit { step: index, element: None },
-                    inputs,
-                    text_bytes,
-                });
+                return Some(self.call(Unit { step: index, element: None }, self.env()));
             }
             Ok(Some(items)) => {
                 let each = Each::new(
@@ -54,7 +50,7 @@ impl Scheduler {
                 }
                 self.conclude_each(index);
             }
-            Err(Obstacle::Fail(failure)) => self.conclude(index, (*failure).into()),
+            Err(Obstacle::Fail(failure)) => self.conclude(index, Err(*failure).into()),
             Err(Obstacle::Skip(reason)) => {
                 let report = &mut self.steps[index].report;
                 (report.status, report.reason) = (StepStatus::Skipped, Some(reason));
@@ -80,8 +76,30 @@ impl Scheduler {
         if each.can_start() {
             self.enqueue(index);
         }
-        let (inputs, text_bytes) = Env { element: Some((element, &item)), ..self.env() }
-            .arguments(&self.program.steps[index]);
-        Some(Start { unit: Unit { step: index, element: Some(element) }, inputs, text_bytes })
+        let env = Env { element: Some((element, &item)), ..self.env() };
+        Some(self.call(Unit { step: index, element: Some(element) }, env))
+    }
+
+    fn call(&self, unit: Unit, env: Env<'_>) -> Start {
+        let step = &self.program.steps[unit.step];
+        let (inputs, text_bytes) = env.arguments(step.action, &step.args);
+        let terms = Terms {
+            retry: step.retry,
+            fuel: step.fuel.unwrap_or(u64::MAX),
+            timeout_ms: step.timeout_ms.unwrap_or(u64::MAX),
+            cleanup: self.is_cleanup(unit.step),
+            repeat_if_cut_off: false,
+has_undo: step.undo.is_some(),
+        };
+        Start { unit, inputs, text_bytes, terms }
+    }
+
+    /// The action and the inputs of the step's `undo`, for its call that has just given `outputs`.
+    pub fn undo(&self, unit: Unit, outputs: &Slots) -> Option<(usize, Result<Slots, Failure>)> {
+        let undo = self.program.steps.get(unit.step)?.undo.as_ref()?;
+        let each = self.steps[unit.step].each.as_ref();
+        let element = unit.element.and_then(|element| Some((element, each?.item(element)?)));
+        let env = Env { element, own_outputs: Some((unit.step, outputs)), ..self.env() };
+        Some((undo.action, env.arguments(undo.action, &undo.args).0))
     }
 }

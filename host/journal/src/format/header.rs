@@ -42,6 +42,9 @@ pub struct Header {
     pub step_outputs: bool,
     /// The plan's steps.
     pub steps: Vec<Outline>,
+    /// Whether the plan is a script with a `finally` block.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub script_has_finally: bool,
 }
 
 /// The text of a plan.
@@ -70,6 +73,8 @@ pub struct StoredPlugin {
 pub struct Outline {
     pub id: Arc<str>,
     pub action: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     pub effect: Effect,
     pub stage: usize,
     pub needs: Vec<usize>,
@@ -89,8 +94,9 @@ impl Outline {
                 id: step.id.clone(),
                 action: program.actions[step.action].name.clone(),
                 effect: program.actions[step.action].effect,
+                line: program.line_of(index),
                 stage,
-                needs: needed_steps(step),
+                needs: needed_steps(list, index),
                 background: step.background,
                 finally: index >= program.first_finally,
             })

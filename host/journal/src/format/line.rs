@@ -32,6 +32,15 @@ pub(crate) enum Line<'a> {
         #[serde(default, skip_serializing_if = "Not::not")]
         lost_details: bool,
     },
+    /// A script's turn, which ended in a pause. A replay takes the turn again.
+    Advanced {
+        at: u64,
+        plan: Cow<'a, CallPath>,
+        /// A digest of what the script asked for.
+        request: u64,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        reading: u64,
+    },
     Decided {
         at: u64,
         status: Status,
@@ -78,6 +87,10 @@ pub(crate) struct StepEnd {
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none", with = "exact")]
     pub error: Option<Box<Failure>>,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl Line<'_> {

@@ -9,7 +9,8 @@ use planhost_plan::text::shorten;
 use planhost_plan::{Object, Port, Value};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::Xxh3Default;
+
+use super::digest::digest;
 
 const PREVIEW_BYTES: usize = 120;
 
@@ -113,44 +114,6 @@ fn summary(value: &Value) -> String {
         Value::Array(items) => format!("an array of {} elements", items.len()),
         Value::Object(fields) => format!("an object of {} fields", fields.len()),
         scalar => scalar.to_string(),
-    }
-}
-
-/// XXH3, since a cryptographic hash would take longer than the call that made the value.
-fn digest(value: &Value) -> String {
-    let mut hasher = Xxh3Default::new();
-    feed(&mut hasher, value);
-    format!("{:032x}", hasher.digest128())
-}
-
-/// Each part begins with its kind and length, so that no two values give the same bytes.
-fn feed(hasher: &mut Xxh3Default, value: &Value) {
-    let mut part = |kind: u8, length: usize, bytes: &[u8]| {
-        hasher.update(&[kind]);
-        hasher.update(&(length as u64).to_le_bytes());
-        hasher.update(bytes);
-    };
-    match value {
-        Value::Text(text) => part(b't', text.len(), text.as_bytes()),
-        Value::Bytes(bytes) => part(b'b', bytes.len(), bytes),
-        Value::Array(items) => {
-            part(b'a', items.len(), &[]);
-            for item in items.iter() {
-                feed(hasher, item);
-            }
-        }
-        Value::Object(fields) => {
-            part(b'o', fields.len(), &[]);
-            for (name, field) in fields.iter() {
-                hasher.update(&(name.len() as u64).to_le_bytes());
-                hasher.update(name.as_bytes());
-                feed(hasher, field);
-            }
-        }
-        scalar => {
-            let text = scalar.to_string();
-            part(b's', text.len(), text.as_bytes());
-        }
     }
 }
 

@@ -5,12 +5,13 @@ mod show;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use planhost_engine::{CallPath, Event, HookId, Hooks, Outcome, Status, add_warning};
+use planhost_engine::{CallPath, CleanupReport, Event, HookId, Hooks, Outcome, Status, add_warning};
+use planhost_plan::call::interpreter::Request;
 use planhost_plan::call::{Attempt, Failure, Level, Trigger};
 use planhost_plan::{Effect, Value};
 
 use crate::error::Fault;
-use crate::format::{CallStart, Header, Line, StepEnd, Values};
+use crate::format::{CallStart, Header, Line, StepEnd, Values, request_digest};
 use crate::record::{CallRecord, HookRecord, HookStatus, LogRecord};
 
 /// A run, as read from its lines.
@@ -44,6 +45,25 @@ pub enum Recorded {
     Event(Event),
     /// A `CallEnded` that still needs its outputs sorted by port, and perhaps made again.
     Outputs(RecordedOutputs),
+    /// An `Advanced` whose turn has to be taken again.
+    Turn(RecordedTurn),
+}
+
+/// A turn of a script that ended in a pause.
+#[derive(Debug)]
+pub struct RecordedTurn {
+    /// The call that runs the script.
+    pub plan: CallPath,
+    /// The clock or the seed, if it asked for one.
+    pub reading: u64,
+    request: u64,
+}
+
+impl RecordedTurn {
+    /// Whether this is what the script asked for then.
+    pub fn matches(&self, request: &Request) -> bool {
+        self.request == request_digest(request)
+    }
 }
 
 /// A call that succeeded.
@@ -175,6 +195,10 @@ impl History {
                 }
                 self.call_ended(at, index);
             }
+            Line::Advanced { at, plan, request, reading } => {
+                let turn = RecordedTurn { plan: plan.into_owned(), reading, request };
+                self.add_event(at, Recorded::Turn(turn), false);
+            }
             Line::Decided { at, status, outputs, error } => {
                 self.decision.get_or_insert((status, outputs.into(), error.map(|error| *error)));
                 self.other_event(at, Event::Decided(self.outcome()?.into()))?;
@@ -246,11 +270,15 @@ impl History {
         match &event {
             Event::Started { .. } => self.starts.push(at),
             Event::HookDeferred(hook) if hook.is_durable() => {
+                let CleanupReport { plugin, token, .. } = hook.report(None);
+                // The call of a step's `undo` is numbered after all of the plan's steps.
+                let outermost_step = hook.call.outermost_step()?.checked_rem(self.header.steps.len());
                 let record = HookRecord {
-                    plugin: hook.report(None).plugin.to_string(),
+                    plugin: plugin.to_string(),
                     step: hook.step.to_string(),
-                    call: *self.latest.get(&hook.call)?,
-                    token: hook.token.clone(),
+                    call: if hook.is_call() { None } else { Some(*self.latest.get(&hook.call)?) },
+                    outermost_step: outermost_step.unwrap_or_default(),
+                    token,
                     on_failure: hook.trigger == Trigger::OnFailure,
                     status: HookStatus::Pending,
                     error: None,

@@ -54,7 +54,7 @@ fn step_record(
     calls: Vec<usize>,
     all: &[CallRecord],
 ) -> StepRecord {
-    let Outline { id, action, effect, stage, needs, background, finally } = outline;
+    let Outline { id, action, line, effect, stage, needs, background, finally } = outline;
     let last_call = calls.iter().map(|&index| &all[index]).rfind(|call| call.path.depth() == 1);
     let (status, reason, error) = match (end, last_call) {
         (Some(end), _) => (Some(end.status), end.reason, end.error.map(|error| *error)),
@@ -67,6 +67,7 @@ fn step_record(
     StepRecord {
         id,
         action,
+        line,
         effect,
         stage,
         needs,

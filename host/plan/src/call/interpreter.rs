@@ -4,7 +4,7 @@
 //! same pauses, so a fresh interpreter can be brought to any point that another has reached.
 //!
 //! The code that it runs ([`Script::code`](crate::ir::Script::code)) has the plan's inputs in the dict
-//! `_ph_inputs`, ends with the script's value, and reaches the host through these functions:
+//! `_ph_inputs`, and reaches the host through these functions:
 //!
 //! | Function | Request | Gives |
 //! |---|---|---|
@@ -12,6 +12,8 @@
 //! | `_ph_calls([(site, inputs), …], keep_going, cleanup)` | [`Request::Calls`] | a list of results, or `None` |
 //! | `_ph_sleep(seconds, cleanup)` | [`Request::Sleep`] | `True` for [`Answer::Stop`] |
 //! | `_ph_checkpoint(cleanup)` | none: see [`Turn::stop_at`] | `True` if the stop is to be raised here |
+//! | `_ph_return(value)` | [`Request::Returned`] | never returns |
+//! | `_ph_raised(kind, message, line)` | [`Request::Raised`] | never returns |
 //! | `_ph_fail(number)` | [`Request::Failed`] | never returns |
 //! | `_ph_stopped()` | [`Request::Stopped`] | never returns |
 //!

@@ -96,7 +96,7 @@ impl CallContext for RunContext {
     }
 
     fn group(&self) -> u64 {
-        Arc::as_ptr(&self.run).addr() as u64
+        self.run.interpreters.group()
     }
 }
 

@@ -2,13 +2,13 @@
 
 mod context;
 mod host_state;
+mod interpreters;
 mod jobs;
 mod prepare;
 mod recording;
 mod run_loop;
 mod state;
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use planhost_engine::{Outcome, Report};
@@ -18,6 +18,7 @@ use tracing::Instrument;
 
 pub(crate) use self::context::DetachedContext;
 pub(crate) use self::host_state::HostState;
+pub(crate) use self::interpreters::Interpreters;
 pub(crate) use self::jobs::call_cleanup;
 #[cfg(feature = "journal")]
 pub(crate) use self::jobs::limits_of;
@@ -43,8 +44,7 @@ pub(crate) struct Request {
 
 impl Request {
     pub fn new(subject: Subject) -> Self {
-        // 64 bits from the standard library's keyed hasher, which the operating system seeds.
-        let id = format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()));
+        let id = format!("{:016x}", interpreters::random_bits());
         let inputs = Ok(Default::default());
         Self { id, subject, inputs, step_outputs: false, observer: None, foreground: None }
     }
@@ -53,15 +53,17 @@ impl Request {
 /// One whole run. Its span is opened here, inside the caller's.
 pub(crate) fn run(
     registry: Arc<ScopedRegistry>,
-    store: Option<Arc<dyn RunStore>>,
+    host: &HostState,
     request: Request,
     cancellation: CancellationToken,
-) -> impl Future<Output = Report> + Send {
+) -> impl Future<Output = Report> + Send + use<> {
     let span = tracing::info_span!("run", id = request.id);
+    let (sandbox, store) = (host.sandbox.clone(), host.store.clone());
     let run = async move {
+        let interpreters = Interpreters::new(sandbox, registry.policy.limits().resolved());
         let Request { id, subject, inputs, step_outputs, observer, foreground } = request;
         let options = prepare::Options { id: &id, step_outputs, announce: observer.is_some() };
-        match prepare::prepare(registry, store, subject, inputs, options).await {
+        match prepare::prepare(registry, interpreters, store, subject, inputs, options).await {
             Ok(prepared) => {
                 let state = RunState::new(id, prepared, observer);
                 run_loop::run_to_end(state, cancellation, foreground).await

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use futures::future::BoxFuture;
-use planhost_engine::{Engine, Report, Setup, Status};
+use futures::future::{BoxFuture, OptionFuture, join, join_all};
+use planhost_engine::{ActionKind, Engine, Report, Setup, Status};
 use planhost_plan::call::{Failure, Slots, bind, code, size};
 use planhost_plan::{ActionList, Object, Source};
 use serde_json::{Map, json};
 
+use super::interpreters::Interpreters;
 use super::recording::{RunStart, RunStore};
 use super::state::Prepared;
 use crate::registry::ScopedRegistry;
@@ -35,6 +36,7 @@ pub(super) struct Options<'a> {
 /// Checks the inputs, loads the plugins and opens the run's record. The error is the run's report.
 pub(super) async fn prepare(
     registry: Arc<ScopedRegistry>,
+    interpreters: Arc<Interpreters>,
     store: Option<Arc<dyn RunStore>>,
     subject: Subject,
     inputs: Result<Object, String>,
@@ -52,7 +54,7 @@ pub(super) async fn prepare(
         Subject::Action(name) => plan_of_one_call(&registry, &name, &measured(inputs)?)?,
     };
     let inputs: Slots = plan.bind_inputs(&given).map_err(Report::rejected)?;
-    load_plugins(&registry, &plan).await.map_err(failed)?;
+    load_code(&registry, &interpreters, &plan).await.map_err(failed)?;
 
     let mut recorder = None;
     if let Some(store) = store {
@@ -70,7 +72,7 @@ pub(super) async fn prepare(
         announce,
         is_one_call,
     });
-    Ok(Prepared { recorder, ..Prepared::new(engine, registry) })
+    Ok(Prepared { recorder, ..Prepared::new(engine, registry, interpreters) })
 }
 
 /// Refuses inputs that nest too deeply to be walked.
@@ -107,13 +109,24 @@ fn plan_of_one_call(
     Ok((list, inputs))
 }
 
-/// Loads the code of every plugin that `plan` can call, side by side and off any call's clock.
-async fn load_plugins(registry: &ScopedRegistry, plan: &ActionList) -> Result<(), Failure> {
+/// Loads every plugin that `plan` can call, and the interpreter if it needs one: side by side, and off
+/// any call's clock.
+async fn load_code(
+    registry: &ScopedRegistry,
+    interpreters: &Interpreters,
+    plan: &ActionList,
+) -> Result<(), Failure> {
     let actions = registry.reach(plan.actions().map(|def| &def.name));
     let mut loading = Vec::new();
     for plugin in ScopedRegistry::plugins_of(&actions) {
         loading.push(plugin.granted.component().prepare());
     }
-    let loaded: Result<(), _> = futures::future::join_all(loading).await.into_iter().collect();
+    let is_script = |plan: &ActionList| plan.program().script.is_some();
+    let mut kinds = actions.iter().map(|action| &action.declared.kind);
+    let has_script = is_script(plan) || kinds.any(|kind| matches!(kind, ActionKind::Task(task) if is_script(task)));
+    let interpreter = OptionFuture::from(has_script.then(|| Box::pin(interpreters.load())));
+    let (plugins, interpreter) = join(join_all(loading), interpreter).await;
+    interpreter.transpose()?;
+    let loaded: Result<(), _> = plugins.into_iter().collect();
     loaded.map_err(|error| Failure::host(code::LOAD_FAILED, error))
 }

@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
+use super::interpreters::reading_for;
 use super::jobs;
 use super::state::RunState;
 use crate::event::Event as Told;
@@ -79,6 +80,7 @@ pub(super) async fn run_to_end(
             match command {
                 Command::Finish => return driver.run.finish().await,
                 Command::Decide { outcome, durable } => {
+                    driver.run.interpreters.close(&CallPath::default());
                     let outcome = driver.run.decide(outcome, durable).await;
                     driver.foreground_done(*outcome);
                 }
@@ -106,20 +108,31 @@ impl Driver {
             Command::Wait { timer: Timer::Deadline, ms, .. } => {
                 self.deadline_us = Some(self.run.now_us().saturating_add(ms.saturating_mul(1000)));
             }
-            Command::Wait { timer: Timer::Retry(call), ms, jitter_ms } => {
+            Command::Wait { ref timer, ms, jitter_ms } => {
+                let (Timer::Retry(call) | Timer::Sleep(call)) = timer else { return };
                 let pause = Duration::from_millis(ms.saturating_sub(fastrand::u64(..=jitter_ms)));
-                let cancellation = self.make_abortable(&call);
+                let cancellation = self.make_abortable(call);
+                let fired = Event::TimerFired(timer.clone());
                 self.start_job(Box::pin(async move {
                     cancellation.run_until_cancelled(tokio::time::sleep(pause)).await;
-                    Event::TimerFired(Timer::Retry(call)).into()
+                    fired.into()
                 }));
             }
+            Command::Advance(advance) => {
+                let (run, cancellation) = (self.run.clone(), self.make_abortable(&advance.plan));
+                self.start_job(Box::pin(async move {
+                    let end = Box::new(run.interpreters.take_turn(&advance, cancellation).await);
+                    Event::Advanced { plan: advance.plan.clone(), reading: reading_for(&end), end }.into()
+                }));
+            }
+            Command::Record(event) => self.report((*event).into()),
             Command::RunHook { hook, after_success } => {
                 let running = jobs::run_hook(self.run.clone(), hook, after_success);
                 self.start_job(Box::pin(async { running.await.into() }));
             }
             Command::TaskEnded { call, attempt } => {
                 self.task_spans.remove(&call.path);
+                self.run.interpreters.close(&call.path);
                 if let Some(action) = self.run.registry.actions.get(&call.action) {
                     action.observe(attempt.result.as_ref().err());
                 }
@@ -128,6 +141,7 @@ impl Driver {
             Command::Announce(notice) => self.run.emit(|| match notice {
                 Notice::StepStarted { step, action } => Told::StepStarted { step, action },
                 Notice::StepFinished { step, report } => Told::StepFinished { step, report },
+ Notice::HookEnded(report) => Told::Cleanup(report),
             }),
             // The run's state takes the first, and the loop the others.
             Command::Sync | Command::Decide { .. } | Command::Finish => {}

@@ -14,6 +14,7 @@ use planhost_plan::ActionDef;
 use planhost_plan::call::{Failure, Level, Trigger, code};
 use tokio::time::Instant;
 
+use super::interpreters::Interpreters;
 use super::recording::{Recorder, RunEnd};
 use crate::action::NativeHook;
 use crate::event::Observer;
@@ -23,6 +24,7 @@ use crate::registry::{RunSlots, ScopedRegistry};
 pub(crate) struct Prepared {
     pub engine: Engine,
     pub registry: Arc<ScopedRegistry>,
+    pub interpreters: Arc<Interpreters>,
     pub recorder: Option<Arc<dyn Recorder>>,
     /// Where the run's clock stands.
     pub clock_us: u64,
@@ -35,10 +37,11 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(engine: Engine, registry: Arc<ScopedRegistry>) -> Self {
+    pub fn new(engine: Engine, registry: Arc<ScopedRegistry>, interpreters: Arc<Interpreters>) -> Self {
         Self {
             engine,
             registry,
+            interpreters,
             recorder: None,
             clock_us: 0,
             notices: Vec::new(),
@@ -51,6 +54,7 @@ impl Prepared {
 pub(super) struct RunState {
     pub id: String,
     pub registry: Arc<ScopedRegistry>,
+    pub interpreters: Arc<Interpreters>,
     pub slots: RunSlots,
     pub recovering: bool,
     observer: Option<Observer>,
@@ -85,6 +89,7 @@ impl RunState {
         Arc::new(Self {
             id,
             registry: prepared.registry,
+            interpreters: prepared.interpreters,
             slots: RunSlots::default(),
             recovering: prepared.recovering,
             observer,

@@ -83,6 +83,7 @@ fn header(
         approvers: policy.approvers.len(),
         step_outputs: run.step_outputs,
         steps: Outline::of(run.list),
+        script_has_finally: run.list.program().script.as_ref().is_some_and(|script| script.has_finally),
     };
     for plugin in ScopedRegistry::plugins_of(reached) {
         let component = plugin.granted.component();

@@ -1,20 +1,24 @@
 //! Rebuilds a dead run's engine from its events.
 //!
 //! An output that was too large to keep is made again, and must match its digest. Otherwise the events
-//! after it built on another value, and the two are never mixed.
+//! after it built on another value, and the two are never mixed. Likewise a script takes its turns
+//! again, and must ask for what it asked for then.
 
 use std::sync::Arc;
 
 use planhost_engine::{Command, Engine, Event, Notice};
-use planhost_journal::{CallRecord, Claim, Recorded, RecordedOutputs};
+use planhost_journal::{CallRecord, Claim, Recorded, RecordedOutputs, RecordedTurn};
 use planhost_plan::Effect;
 use planhost_plan::call::{Attempt, Slots, by_name};
+use planhost_sandbox::Sandbox;
 
-use crate::driver::{DetachedContext, limits_of};
+use crate::driver::{DetachedContext, Interpreters, limits_of};
 use crate::registry::{RunSlots, ScopedRegistry};
 
 pub(super) struct Replayed {
     pub engine: Engine,
+    /// Those of the scripts that are still open.
+    pub interpreters: Arc<Interpreters>,
     pub notices: Vec<Notice>,
     /// Only this many events were replayed, since an output has changed. What followed is done again.
     pub rewound_to: Option<usize>,
@@ -37,16 +41,31 @@ enum Outputs {
     NotRepeatable,
 }
 
+enum Turn {
+    Same(Event),
+    /// The script has ended, or waits for a call of which there is no record.
+    NotOpen,
+    Different(String),
+}
+
 pub(super) async fn replay(
     claim: &Claim,
     registry: &Arc<ScopedRegistry>,
+    sandbox: &Arc<Sandbox>,
     engine: Engine,
     if_lost: IfLost,
 ) -> Result<Replayed, String> {
-    let mut replayed = Replayed { engine, notices: Vec::new(), rewound_to: None };
+    let interpreters = Interpreters::new(sandbox.clone(), registry.policy.limits().resolved());
+    let mut replayed = Replayed { engine, interpreters, notices: Vec::new(), rewound_to: None };
     for (index, (at, recorded)) in claim.history.events().iter().enumerate() {
         let event = match recorded {
             Recorded::Event(event) => event.clone(),
+            Recorded::Turn(turn) => match replayed.repeat_turn(turn).await? {
+                Turn::Same(event) => event,
+                Turn::NotOpen => continue,
+                Turn::Different(_) if if_lost == IfLost::GoOn => Event::ScriptLost(turn.plan.clone()),
+                Turn::Different(why) => return Err(why),
+            },
             Recorded::Outputs(ended) => {
                 let (call, record) = (ended.call.clone(), claim.history.call_of(ended));
                 match outputs(claim, registry, &replayed.engine, ended, if_lost).await {
@@ -77,12 +96,32 @@ pub(super) async fn replay(
 }
 
 impl Replayed {
+    /// The error says why no script can run here, which is no reason to give up on this one.
+    async fn repeat_turn(&self, recorded: &RecordedTurn) -> Result<Turn, String> {
+        let Some(advance) = self.engine.open_turn(&recorded.plan) else { return Ok(Turn::NotOpen) };
+        if advance.fresh.is_some() {
+            self.interpreters.load().await.map_err(|failure| failure.message)?;
+        }
+        let end = Box::new(self.interpreters.repeat_turn(advance).await);
+        Ok(match &end.result {
+            Ok(pause) if recorded.matches(&pause.request) => {
+                let (plan, reading) = (recorded.plan.clone(), recorded.reading);
+                Turn::Same(Event::Advanced { plan, end, reading })
+            }
+            Ok(_) => Turn::Different("its script no longer asks for the same calls".into()),
+            Err(failure) => Turn::Different(format!("its script could not be replayed: {failure}")),
+        })
+    }
+
     /// Gives the engine an event of the past. Its commands were carried out then, or will be given again.
     pub fn handle(&mut self, at: u64, event: Event) {
         self.engine.handle(at, event);
         while let Some(command) = self.engine.next_command() {
-            if let Command::Announce(notice) = command {
-                self.notices.push(notice);
+            match command {
+                Command::Announce(Notice::HookEnded(_)) => {}
+                Command::Announce(notice) => self.notices.push(notice),
+                Command::TaskEnded { call, .. } => self.interpreters.close(&call.path),
+                _ => {}
             }
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use planhost_engine::{ActionKind, Engine, Report, Setup, StepReport, StepStatus};
 use planhost_journal::{Claim, History, JournalError};
 use planhost_plan::call::{Failure, code};
+use planhost_sandbox::Sandbox;
 
 use super::Journal;
 use super::replay::{IfLost, Replayed, replay};
@@ -55,11 +56,12 @@ impl Journal {
         let (registry, setup) = restorer.for_plan(&claim.history.header).map_err(refusal)?;
         check_actions(&registry).map_err(refusal)?;
         let engine = Engine::new(setup.clone());
-        let replayed =
-            replay(&claim, &registry, engine, IfLost::RewindOrRefuse).await.map_err(refusal)?;
+        let sandbox = scope.host.sandbox.clone();
+        let replayed = replay(&claim, &registry, &sandbox, engine, IfLost::RewindOrRefuse).await;
+        let replayed = replayed.map_err(refusal)?;
 
         let subject = Subject::Replayed(Box::new(move |step_outputs| {
-            Box::pin(go_on(claim, registry, setup, replayed, step_outputs))
+            Box::pin(go_on(claim, registry, sandbox, setup, replayed, step_outputs))
         }));
         Ok(Run::with_id(scope.clone(), subject, run_id))
     }
@@ -75,17 +77,19 @@ impl Journal {
         let restorer = Restorer::load(scope, &mut claim).await?;
         let header = &claim.history.header;
         let mut unrunnable = Vec::new();
-        let (registry, engine) = match (!claim.ended).then(|| restorer.for_plan(header)) {
+        let needs_plan = !claim.ended || claim.history.hooks().owed().any(|hook| hook.is_call());
+        let (registry, engine) = match needs_plan.then(|| restorer.for_plan(header)) {
+            Some(Ok((registry, setup))) if claim.ended => (registry, Engine::after_plan(setup)),
             Some(Ok((registry, setup))) => (registry, Engine::new(setup)),
-            // Hooks need no plan, so they run even for one that this version does not accept.
+            // Plugins' hooks need no plan, so they run even for one that this version does not accept.
             other => {
-                if let Some(Err(reason)) = other {
+                if let Some(Err(reason)) = other.filter(|_| !claim.ended) {
                     unrunnable = finally_never_begun(&claim.history, &reason);
                 }
                 (restorer.for_hooks(header)?, Engine::without_plan(header.limits.resolved()))
             }
         };
-        let replayed = replay(&claim, &registry, engine, IfLost::GoOn).await;
+        let replayed = replay(&claim, &registry, &scope.host.sandbox, engine, IfLost::GoOn).await;
         let mut replayed = replayed.map_err(JournalError::Setup)?;
         replayed.handle(claim.history.clock(), claim.commit_outcome().await?);
 
@@ -108,6 +112,7 @@ impl Journal {
 async fn go_on(
     claim: Claim,
     registry: Arc<ScopedRegistry>,
+    sandbox: Arc<Sandbox>,
     setup: Setup,
     mut replayed: Replayed,
     step_outputs: bool,
@@ -115,7 +120,7 @@ async fn go_on(
     if step_outputs && !setup.step_outputs {
         // The first replay has freed each output after its last use.
         let engine = Engine::new(Setup { step_outputs, ..setup });
-        let again = replay(&claim, &registry, engine, IfLost::RewindOrRefuse).await;
+        let again = replay(&claim, &registry, &sandbox, engine, IfLost::RewindOrRefuse).await;
         replayed = again.map_err(|reason| Failure::host(code::JOURNAL_FAILED, reason))?;
     }
     if let Some(events) = replayed.rewound_to {
@@ -129,7 +134,7 @@ fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) ->
         recorder: Some(claim.recorder.clone()),
         clock_us: claim.history.clock(),
         notices: replayed.notices,
-        ..Prepared::new(replayed.engine, registry)
+        ..Prepared::new(replayed.engine, registry, replayed.interpreters)
     }
 }
 
@@ -173,6 +178,10 @@ fn check_actions(registry: &ScopedRegistry) -> Result<(), String> {
 /// The `finally` steps that never began, each failed for `reason`.
 fn finally_never_begun(history: &History, reason: &str) -> Vec<StepReport> {
     let mut reports = Vec::new();
+    // Only the script itself could tell which of its blocks are due.
+    if history.header.script_has_finally {
+        reports.push(failed_step("finally", "script", Failure::host(code::INVALID_PLAN, reason)));
+    }
     for step in history.header.steps.iter().filter(|step| step.finally) {
         if history.calls().iter().all(|call| *call.step != *step.id) {
             let failure = Failure::host(code::INVALID_PLAN, reason);
@@ -190,7 +199,7 @@ fn tasks_out_of_reach(
 ) -> Vec<StepReport> {
     let may_have_finally = |task: &str| match registry.declared.get(task).map(|action| &action.kind)
     {
-        Some(ActionKind::Task(plan)) => plan.program().first_finally < plan.program().steps.len(),
+        Some(ActionKind::Task(plan)) => plan.program().has_finally(),
         _ => true,
     };
     let mut reports = Vec::new();
