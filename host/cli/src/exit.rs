@@ -11,6 +11,7 @@ Exit status:
   3    the plan was rejected, and nothing ran
   4    the run succeeded, but a cleanup failed
   5    the planner needs an answer or a new plugin
+  6    the run is suspended, and waits for a person
   130  interrupted";
 
 /// How a command ended.
@@ -22,6 +23,7 @@ pub enum Exit {
     Rejected = 3,
     CleanupFailed = 4,
     NeedsAnswer = 5,
+    Suspended = 6,
     Interrupted = 130,
 }
 
@@ -35,6 +37,7 @@ impl Exit {
             Status::Succeeded if report.cleanup_failed => Self::CleanupFailed,
             Status::Succeeded => Self::Success,
             Status::Rejected => Self::Rejected,
+            Status::Suspended => Self::Suspended,
             Status::Cancelled => Self::Interrupted,
             _ if report.error.as_ref().is_some_and(bad_plugin) => Self::Usage,
             _ => Self::Failed,

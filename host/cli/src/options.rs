@@ -52,6 +52,9 @@ pub struct Shared {
     /// Ask before each call that writes
     #[arg(long, global = true, help_heading = CHECKS)]
     pub confirm: bool,
+    /// Suspend the run at an approval or a question, to go on later with `resume`
+    #[arg(long, global = true, help_heading = CHECKS, conflicts_with = "no_journal")]
+    pub suspend: bool,
     /// Keep no record of the run, so that it cannot be shown, resumed or recovered
     #[arg(long, global = true, help_heading = CHECKS)]
     pub no_journal: bool,

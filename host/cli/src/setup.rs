@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use planhost::journal::{Journal, RunRecord};
+use planhost::journal::{Journal, RunRecord, RunStatus};
 use planhost::{CheckOptions, Host, HostBuilder, Plugin, Source};
 use planhost_config::{Config, LoadedHost, Loader};
 
-use crate::control::confirm::Operator;
+use crate::control::person::Operator;
 use crate::options::Shared;
 use crate::render;
 
@@ -83,19 +83,24 @@ impl<'a> Setup<'a> {
             .check_options(self.check_options)
             .allow_nested_plans(shared.allow_nested_plans)
             .on_compile(render::compile_progress());
-        with_confirm(builder, shared)
+        let builder = config_file(shared).into_iter().fold(builder, HostBuilder::config_file);
+        with_person(builder, shared)
     }
 }
 
 /// Does `work` with a host that can resume or recover `run`. The journal has the run's plugins, so the
 /// config file is needed only for MCP tools, the planner and the values of headers. A faulty one must
-/// not keep the rest from being cleaned up. A run that was begun with `--confirm` still asks.
+/// not keep the rest from being cleaned up. A suspended run knows its own config file.
 pub async fn with_host_for<T>(
     run: &RunRecord,
     shared: &Shared,
     work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    let shared = &Shared { confirm: shared.confirm || run.needs_approval, ..shared.clone() };
+    let mut shared = shared.clone();
+    if run.summary.status == RunStatus::Suspended && config_file(&shared).is_none() {
+        shared.config = run.config_file.as_ref().map(PathBuf::from);
+    }
+    let shared = &shared;
     if config_file(shared).is_some() {
         let actions: Vec<String> = run.native_actions.iter().map(ToString::to_string).collect();
         let open =
@@ -108,7 +113,7 @@ pub async fn with_host_for<T>(
         }
     }
     let builder = Host::builder().on_compile(render::compile_progress());
-    work(&with_confirm(builder, shared).build().await?).await
+    work(&with_person(builder, shared).build().await?).await
 }
 
 async fn work_and_close<T>(
@@ -156,14 +161,15 @@ fn with_journal(builder: HostBuilder, journal: Option<Journal>) -> HostBuilder {
     }
 }
 
-/// Has the operator asked before each write, if `--confirm` says so.
-fn with_confirm(builder: HostBuilder, shared: &Shared) -> HostBuilder {
-    if !shared.confirm {
+/// Has approvals and questions put to the terminal, unless `--suspend` leaves them for later.
+fn with_person(builder: HostBuilder, shared: &Shared) -> HostBuilder {
+    let builder = builder.confirm_writes(shared.confirm);
+    if shared.suspend {
         return builder;
     }
     let operator = Arc::new(Operator::default());
-    builder.approve(move |request| {
+    builder.person(move |pending| {
         let operator = operator.clone();
-        async move { operator.approve(request).await }
+        async move { operator.reply(pending).await }
     })
 }

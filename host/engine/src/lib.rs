@@ -7,6 +7,7 @@
 //! Started ─► steps ─► Decide ─► Decided ─► finally ─► hooks ─► Finish
 //!
 //! one attempt:  [Ask ─► Approved] ─► Call ─► CallStarted ─► CallEnded
+//! a question:   Ask ─► CallStarted ─► CallEnded
 //! if it fails:  [RunHook ─► HookEnded]… ─► [Wait ─► TimerFired ─► the next attempt]
 //! a script:     Advance ─► Advanced ─► its calls ─► Advance ─► … in place of steps and finally
 //! ```
@@ -16,7 +17,8 @@
 //! 1. The same [`Setup`] and the same events, at the same times, give the same commands. A dead run is
 //!    therefore rebuilt by giving its events to a new engine and ignoring the commands.
 //! 2. [`Event::Started`] means that nothing is in flight. The engine commands again what was open, so a
-//!    run without an outcome resumes, and a run with one only cleans up.
+//!    run without an outcome resumes, and a run with one only cleans up. A suspended run is one whose
+//!    driver left an `Ask` unanswered.
 //! 3. A call whose end has been reported is never commanded again. An event about a call that has not
 //!    been commanded yet is kept until its turn, so this holds even for the events of an engine that
 //!    ordered its calls in another way.
@@ -33,6 +35,8 @@
 //! 9. Steps and cleanup have separate budgets, so that no step can use up what cleanup needs.
 
 mod hooks;
+mod path;
+mod pending;
 mod protocol;
 mod report;
 mod run;
@@ -41,6 +45,7 @@ mod script;
 mod setup;
 
 pub use hooks::Hooks;
+pub use pending::{Pending, PendingKind};
 pub use protocol::{Advance, Call, CallPath, Command, Entry, Event, FreshInterpreter, Hook, HookId, HookOwner, Notice, Timer};
 pub use report::{CleanupReport, Outcome, Report, Status, StepReport, StepStatus, add_warning};
 pub use run::Engine;

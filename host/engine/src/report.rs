@@ -1,5 +1,6 @@
 //! What became of a run.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,6 +8,8 @@ use planhost_plan::call::{Failure, code};
 use planhost_plan::text::shorten;
 use planhost_plan::{Diagnostic, Object, Rejected};
 use serde::{Deserialize, Serialize};
+
+use crate::pending::Pending;
 
 /// The `run_id` of a plan that was rejected before it became a run.
 const UNUSED_ID: &str = "0000000000000000";
@@ -27,6 +30,12 @@ pub struct Report {
     /// Why the run did not succeed. A plan that the checker rejected has `diagnostics` instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
+    /// What a suspended run waits for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<Pending>,
+    /// How many calls that write have succeeded, by action. Those that were undone are among them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub writes: BTreeMap<Arc<str>, u64>,
     /// The checker's errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// Every step that calls an action, in plan order, `finally` last.
@@ -64,6 +73,8 @@ pub enum Status {
     Cancelled,
     /// The plan or its inputs were refused, and nothing ran.
     Rejected,
+    /// It has not ended: it is in the journal, and waits for a person.
+    Suspended,
 }
 
 /// How a step or a hook ended.
@@ -154,6 +165,8 @@ impl Report {
             status,
             outputs: Object::default(),
             error,
+            pending: Vec::new(),
+            writes: BTreeMap::new(),
             diagnostics: Vec::new(),
             steps: Vec::new(),
             cleanups: Vec::new(),

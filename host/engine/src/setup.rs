@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use planhost_plan::call::{Attempt, Failure, ResolvedLimits, Slots, code, mib, size, validate};
-use planhost_plan::{ActionDef, ActionList, Catalog, CheckOptions, Effect};
+use planhost_plan::call::{Attempt, Failure, ResolvedLimits, Slots, code, given_schema, hold_to_given_schema, mib, size, validate};
+use planhost_plan::{ActionDef, ActionList, Catalog, CheckOptions, Effect, Value};
 
 /// All that a run depends on, apart from its events.
 #[derive(Clone, Debug)]
@@ -48,6 +48,8 @@ pub struct Action {
 pub enum ActionKind {
     /// The driver: it is a plugin's action or a native one.
     Leaf,
+    /// A person, whom the driver asks.
+    Question,
     /// The engine, by running this plan.
     Task(ActionList),
     /// The engine, by checking and running the plan in the input `plan`.
@@ -55,12 +57,16 @@ pub enum ActionKind {
 }
 
 impl Action {
+    pub(crate) fn runs_plan(&self) -> bool {
+        matches!(self.kind, ActionKind::Task(_) | ActionKind::NestedPlan)
+    }
+
     /// Holds an attempt's outputs to their ports and limits, and marks a timeout that may be retried.
     /// A driver does this before it reports the attempt, so that large values are checked in parallel.
-    pub fn vet(&self, attempt: &mut Attempt) {
+    pub fn vet(&self, inputs: &[Option<Value>], attempt: &mut Attempt) {
         match &mut attempt.result {
             Ok(outputs) => {
-                if let Err(failure) = self.vet_outputs(outputs) {
+                if let Err(failure) = self.vet_outputs(inputs, outputs) {
                     attempt.result = Err(failure);
                 }
             }
@@ -79,14 +85,20 @@ impl Action {
         size::of(inputs.iter().flatten(), mib(self.limits.memory_mb))
             .map_err(|excess| excess.failure("the inputs", "memory_mb"))?;
         validate(&self.def.inputs, inputs, "input")
-            .map_err(|cause| Failure::host(code::INVALID_INPUT, cause))
+            .map_err(|cause| Failure::host(code::INVALID_INPUT, cause))?;
+        if self.def.effect == Effect::Write {
+            // A schema that cannot be used must not show only after the write.
+            given_schema(&self.def, inputs)?;
+        }
+        Ok(())
     }
 
-    fn vet_outputs(&self, outputs: &mut Slots) -> Result<(), Failure> {
+    fn vet_outputs(&self, inputs: &[Option<Value>], outputs: &mut Slots) -> Result<(), Failure> {
         size::of(outputs.iter().flatten(), mib(self.limits.results_mb))
             .map_err(|excess| excess.failure("the outputs", "results_mb"))?;
         validate(&self.def.outputs, outputs, "output")
-            .map_err(|cause| Failure::host(code::INVALID_OUTPUT, cause))
+            .map_err(|cause| Failure::host(code::INVALID_OUTPUT, cause))?;
+        hold_to_given_schema(&self.def, inputs, outputs)
     }
 }
 

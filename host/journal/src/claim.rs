@@ -1,6 +1,7 @@
 //! Taking over a run that no process is working on.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use planhost_engine::{Entry, Event, Outcome, Status};
 use planhost_plan::call::{Failure, code};
@@ -24,9 +25,21 @@ pub struct Claim {
     pub ended: bool,
     /// It went on for a while after its record could no longer be written.
     pub incomplete: bool,
+    /// Set if it is suspended, which it stays until [`Recorder::end_suspension`].
+    pub suspension: Option<Suspension>,
     /// The bytes of each of the header's plugins; none if the run is cleaned up.
     pub components: Vec<Vec<u8>>,
     store: Store,
+}
+
+/// For how long a run may wait for a person.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Suspension {
+    /// When recovery may end it.
+    pub until: SystemTime,
+    /// Whether that time has come.
+    pub is_over: bool,
 }
 
 impl Store {
@@ -76,9 +89,12 @@ impl Claim {
             plugins.map(|plugin| component(connection, &plugin.sha256)).collect()
         })?;
         let buffer = WriteBuffer::new(row.id.clone(), lease);
+        let until = SystemTime::UNIX_EPOCH + Duration::from_micros(row.suspended_until_us.unsigned_abs());
+        let suspension = Suspension { until, is_over: until <= SystemTime::now() };
         Ok(Self {
+            recorder: Arc::new(Recorder::new(store.clone(), buffer, history.header.may_suspend())),
             history,
-            recorder: Arc::new(Recorder::new(store.clone(), buffer)),
+            suspension: (row.suspended_until_us > 0).then_some(suspension),
             ended: row.duration_us.is_some(),
             incomplete: leases.is_incomplete(&row.id),
             components,
@@ -91,10 +107,18 @@ impl Claim {
     /// none is cancelled. Returns the event for the engine.
     pub async fn commit_outcome(&self) -> Result<Event, JournalError> {
         let outcome = self.history.outcome().unwrap_or_else(|| {
-            let error = Failure::host(code::CANCELLED, "the process died before the run ended");
+            let why = match self.suspension {
+                Some(Suspension { is_over: true, .. }) => "nobody replied within `pause_timeout_ms`",
+                Some(_) => "the run was cancelled while it was suspended",
+                None => "the process died before the run ended",
+            };
+            let error = Failure::host(code::CANCELLED, why);
             Outcome::new(Status::Cancelled, Some(error))
         });
         let event = Event::Decided(outcome.into());
+        if self.suspension.is_some() {
+            self.recorder.end_suspension();
+        }
         let position = self.recorder.record(self.history.clock(), Entry::Other(&event));
         let synced = self.recorder.sync(position).await;
         synced.map_err(|failure| JournalError::NotJournaled(failure.into()))?;

@@ -48,6 +48,15 @@ pub enum JournalError {
     /// The run cannot go on; it can still be recovered.
     #[error("run {run_id} cannot be resumed: {reason}")]
     NotResumable { run_id: String, reason: String },
+    /// The run waits for a person, so it is neither dead nor over.
+    #[error("run {0} is suspended: resume it with a reply, or cancel it")]
+    Suspended(String),
+    /// The run waits for nobody, as when it has had its reply already.
+    #[error("run {0} is not suspended, so it waits for no reply")]
+    NotSuspended(String),
+    /// A reply does not fit what the run waits for. The run is as it was.
+    #[error("run {run_id} is still suspended: {reason}")]
+    BadReply { run_id: String, reason: String },
     /// These steps were writing when the run died, and are not annotated `idempotent`.
     #[error("run {run_id} died during a write that may or may not have taken effect: `{}`", steps.join("`, `"))]
     InDoubt { run_id: String, steps: Vec<String> },

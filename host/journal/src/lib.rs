@@ -16,7 +16,7 @@
 //! 5. The first outcome holds.
 //! 6. A run that went on after its record could no longer be written is marked incomplete, outside the
 //!    database. It can be recovered, and never resumed.
-//! 7. Only a run that is cleaned up is ever pruned.
+//! 7. Only a run that is cleaned up is ever pruned. A suspended run is not cleaned up, and holds no lock.
 //! 8. An older format is converted in one transaction, when the store is opened. Only `store/migrations`
 //!    knows it. A journal that is damaged or newer is never written to.
 
@@ -30,7 +30,7 @@ mod runs;
 mod store;
 mod sys;
 
-pub use claim::Claim;
+pub use claim::{Claim, Suspension};
 pub use error::JournalError;
 pub use format::{Header, Outline, StoredPlugin, Text, TooLarge, Values};
 pub use history::{History, Recorded, RecordedOutputs, RecordedTurn};
@@ -38,4 +38,5 @@ pub use record::{
     CallRecord, HookRecord, HookStatus, LogRecord, RunRecord, RunStatus, RunSummary, StepRecord,
 };
 pub use recorder::{Leftover, Recorder};
+pub use runs::RunFilter;
 pub use store::Store;

@@ -1,10 +1,11 @@
 //! What the journal tells of a run. Times in `_us` count from the run's start, without the time it lay dead.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use planhost_engine::{CallPath, StepStatus};
+use planhost_engine::{CallPath, Pending, StepStatus};
 use planhost_plan::call::{Failure, Level};
 use planhost_plan::{Effect, Object};
 use serde::{Deserialize, Serialize, Serializer};
@@ -27,7 +28,11 @@ pub struct RunSummary {
     /// Once it has ended, cleanup included.
     pub duration_us: Option<u64>,
     /// Whether it died before its cleanup was done, or some cleanup is still to be done, and no process is seeing to that.
+    /// Also a run that has been suspended for longer than `pause_timeout_ms`.
     pub needs_recovery: bool,
+    /// The name of the scope that began it, if that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
 }
 
 /// Where a run stands.
@@ -37,7 +42,9 @@ pub struct RunSummary {
 pub enum RunStatus {
     /// A process is running its steps.
     Running,
-    /// Its process died before there was an outcome. Only such a run can be resumed.
+    /// It waits for a person, and no process is working on it.
+    Suspended,
+    /// Its process died before there was an outcome.
     Dead,
     /// It succeeded.
     Succeeded,
@@ -65,6 +72,9 @@ pub struct RunRecord {
     /// Why it did not succeed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
+    /// What it waits for, if it is suspended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<Pending>,
     /// In plan order, `finally` last.
     pub steps: Vec<StepRecord>,
     /// Every attempt at every call, inside tasks too, in the order they began.
@@ -75,6 +85,9 @@ pub struct RunRecord {
     pub native_actions: Vec<Arc<str>>,
     /// Whether its calls had to be approved, which still holds when it is resumed or recovered.
     pub needs_approval: bool,
+    /// The config file that its host was built from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_file: Option<String>,
     /// When it was resumed or recovered.
     pub revived_us: Vec<u64>,
 }
@@ -150,6 +163,8 @@ pub struct CallRecord {
     pub path: CallPath,
     #[serde(skip)]
     pub(crate) idempotent: bool,
+    #[serde(skip)]
+    pub(crate) question: bool,
 }
 
 /// A line that an action logged.
@@ -208,9 +223,22 @@ pub enum HookStatus {
     NotNeeded,
 }
 
+impl RunRecord {
+    /// How many calls that write have succeeded, by action.
+    pub fn writes(&self) -> BTreeMap<Arc<str>, u64> {
+        let mut writes = BTreeMap::new();
+        for call in &self.calls {
+            if call.writes() && call.ended_us.is_some() && call.error.is_none() {
+                *writes.entry(call.action.as_str().into()).or_default() += 1;
+            }
+        }
+        writes
+    }
+}
+
 impl CallRecord {
     pub(crate) fn writes(&self) -> bool {
-        self.effect == Effect::Write && !self.task
+        self.effect == Effect::Write && !self.task && !self.question
     }
 }
 

@@ -1,9 +1,11 @@
 //! Writes one run's lines.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-use planhost_engine::{Call, Entry, Event, StepReport};
+use planhost_engine::{Call, Entry, Event, Pending, StepReport};
+use planhost_plan::call::exact::HasExactForm;
 use planhost_plan::call::{Attempt, Failure, code, size};
 use planhost_plan::{ActionDef, Effect};
 
@@ -16,6 +18,8 @@ const ROOM_TO_SHOW: u64 = 4 << 10;
 /// Larger outputs are computed again, which is likely to cost less than keeping them.
 const ROOM_FOR_PURE: u64 = 256 << 10;
 const ROOM_FOR_EFFECTS: u64 = 16 << 20;
+/// A run that may be suspended cannot count on reading anything again days later.
+const ROOM_BEFORE_A_PAUSE: u64 = 256 << 20;
 /// For a run's outputs, and the details of a failure that is only shown.
 const ROOM_FOR_RESULTS: u64 = 1 << 20;
 
@@ -24,6 +28,9 @@ const ROOM_FOR_RESULTS: u64 = 1 << 20;
 pub struct Recorder {
     store: Store,
     buffer: Arc<WriteBuffer>,
+    may_suspend: bool,
+    /// The first step with a result that a replay needs, and that was too large to keep.
+    unkept_step: OnceLock<Arc<str>>,
 }
 
 /// What a driver leaves for `recover` when it ends a run.
@@ -48,19 +55,20 @@ impl Store {
         component: impl Fn(usize) -> Result<Vec<u8>, String> + Send + 'static,
     ) -> Result<Recorder, Failure> {
         let digests = header.plugins.iter().map(|plugin| plugin.sha256.clone()).collect();
+        let (tenant, may_suspend) = (header.tenant.clone(), header.may_suspend());
         // Room for the escaped text and the outline, so that a long plan is not copied as the line grows.
         let mut first_line = Vec::with_capacity(3 * header.plan.text.len());
         let written = Line::Header(header.into()).write_to(&mut first_line);
         written.map_err(|error| Failure::host(code::JOURNAL_FAILED, error))?;
         let (id, name, component) = (id.to_owned(), name.to_owned(), Box::new(component));
-        let buffer = self.insert(NewRun { id, name, digests, component, first_line }).await?;
-        Ok(Recorder::new(self.clone(), buffer))
+        let buffer = self.insert(NewRun { id, name, tenant, digests, component, first_line }).await?;
+        Ok(Recorder::new(self.clone(), buffer, may_suspend))
     }
 }
 
 impl Recorder {
-    pub(crate) fn new(store: Store, buffer: Arc<WriteBuffer>) -> Self {
-        Self { store, buffer }
+    pub(crate) fn new(store: Store, buffer: Arc<WriteBuffer>, may_suspend: bool) -> Self {
+        Self { store, buffer, may_suspend, unkept_step: OnceLock::new() }
     }
 
     /// Adds an entry without waiting, and returns the position after it.
@@ -75,7 +83,7 @@ impl Recorder {
             Entry::CallRefused(call, def, failure) => {
                 Some(Line::Refused(call_start(at, call, def), failure.clone().into()))
             }
-            Entry::CallEnded(call, def, attempt) => Some(call_end(at, call, def, attempt, crowded)),
+            Entry::CallEnded(call, def, attempt) => Some(self.call_end(at, call, def, attempt, crowded)),
             Entry::Other(Event::Decided(outcome)) => Some(Line::Decided {
                 at,
                 status: outcome.status,
@@ -92,6 +100,58 @@ impl Recorder {
                 Some(Line::Log { at, call: Cow::Borrowed(call), level, message: message.into() })
             }
         })
+    }
+
+fn call_end<'a>(
+    &self,
+    at: u64,
+    call: &'a Call,
+    def: &ActionDef,
+    attempt: &Attempt,
+    crowded: bool,
+) -> Line<'a> {
+    let room = match call.effect {
+        Effect::Read | Effect::Write if self.may_suspend && !call.task => ROOM_BEFORE_A_PAUSE,
+        _ if crowded || call.task => ROOM_TO_SHOW,
+        Effect::Pure => ROOM_FOR_PURE,
+        _ => ROOM_FOR_EFFECTS,
+    };
+    let may_be_repeated = !call.task && call.effect != Effect::Write;
+    let (mut outputs, mut error, mut lost_details) = (None, None, false);
+    match &attempt.result {
+        Ok(slots) => outputs = Some(Packed::of_slots(&def.outputs, slots, room, may_be_repeated)),
+        Err(failure) => {
+            let kept = within(failure, ROOM_FOR_EFFECTS);
+            lost_details = !call.task && kept.details.is_some() != failure.details.is_some();
+            error = Some(kept);
+        }
+    }
+    let is_needed = !call.task && call.effect != Effect::Pure;
+    if lost_details || (is_needed && outputs.as_ref().is_some_and(|outputs| !outputs.is_whole())) {
+        self.unkept_step.get_or_init(|| call.step.clone());
+    }
+    let (call, fuel) = (Cow::Borrowed(&call.path), attempt.fuel);
+    Line::Ended { at, call, fuel, outputs, error, lost_details }
+}
+
+    /// Makes it durable that the run is suspended until `until`, and lets go of the run.
+    /// After an error it is still live.
+    pub async fn suspend(&self, at: u64, pending: &[Pending], until: SystemTime) -> Result<(), Failure> {
+        if let Some(step) = self.unkept_step.get() {
+            let why = format!("the run cannot be suspended: a result of step `{step}` is too large to keep");
+            return Err(Failure::host(code::LIMIT_EXCEEDED, why));
+        }
+        let until_us = jiff::Timestamp::try_from(until).unwrap_or(jiff::Timestamp::MAX).as_microsecond();
+        let pending = pending.iter().map(Pending::to_form).collect();
+        let line = Line::Suspended { at, until_us, pending };
+        self.sync(self.buffer.append(&self.store.writer, |_| Some(line))).await?;
+        self.buffer.release();
+        Ok(())
+    }
+
+    /// For a suspended run that is about to go on or to end: it is so from its next entry.
+    pub fn end_suspension(&self) {
+        self.buffer.end_suspension();
     }
 
     /// Voids all but the first `events` of the run's [`History`](crate::History).
@@ -147,34 +207,9 @@ fn call_start<'a>(at: u64, call: &'a Call, def: &ActionDef) -> CallStart<'a> {
         effect: call.effect,
         idempotent: call.effect == Effect::Write && def.is_annotated("idempotent"),
         task: call.task,
+        question: call.question,
         inputs: Packed::of_slots(&def.inputs, &call.inputs, ROOM_TO_SHOW, false),
     }
-}
-
-fn call_end<'a>(
-    at: u64,
-    call: &'a Call,
-    def: &ActionDef,
-    attempt: &Attempt,
-    crowded: bool,
-) -> Line<'a> {
-    let room = match call.effect {
-        _ if crowded || call.task => ROOM_TO_SHOW,
-        Effect::Pure => ROOM_FOR_PURE,
-        _ => ROOM_FOR_EFFECTS,
-    };
-    let may_be_repeated = !call.task && call.effect != Effect::Write;
-    let (mut outputs, mut error, mut lost_details) = (None, None, false);
-    match &attempt.result {
-        Ok(slots) => outputs = Some(Packed::of_slots(&def.outputs, slots, room, may_be_repeated)),
-        Err(failure) => {
-            let kept = within(failure, ROOM_FOR_EFFECTS);
-            lost_details = !call.task && kept.details.is_some() != failure.details.is_some();
-            error = Some(kept);
-        }
-    }
-    let (call, fuel) = (Cow::Borrowed(&call.path), attempt.fuel);
-    Line::Ended { at, call, fuel, outputs, error, lost_details }
 }
 
 /// The failure, without details that take more than `room`.

@@ -5,13 +5,14 @@ use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use planhost_engine::Pending;
 use planhost_plan::call::Limits;
 use planhost_plan::{CheckOptions, Source};
 use planhost_sandbox::{Compiling, Grants, HostPaths, HttpStub, Plugin, Sandbox, SandboxConfig};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::action::{Action, Approval, Approver, Task, approver};
+use crate::action::{Action, Approval, Approver, Person, Reply, Task, approver, person};
 use crate::driver::{HostState, RunStore};
 use crate::error::Error;
 use crate::host::Host;
@@ -26,6 +27,10 @@ pub struct HostBuilder {
     actions: Vec<Action>,
     tasks: Vec<Task>,
     nested_plans: bool,
+    questions: bool,
+    confirm_writes: bool,
+    person: Option<Person>,
+    config_file: Option<PathBuf>,
     grants: Grants,
     limits: Limits,
     options: CheckOptions,
@@ -56,10 +61,10 @@ impl HostBuilder {
         self
     }
 
-    /// Adds `core`, `csv`, `fs`, `http`, `json`, `math`, `table` and `text`.
+    /// Adds the standard plugins, and `human.ask`.
     #[cfg(feature = "standard-plugins")]
     pub fn standard_plugins(self) -> Self {
-        self.plugins(Plugin::standard().map(|(_, plugin)| plugin))
+        self.plugins(Plugin::standard().map(|(_, plugin)| plugin)).allow_questions(true)
     }
 
     /// Adds a native action.
@@ -77,6 +82,12 @@ impl HostBuilder {
     /// Adds `planhost.run`, which turns data into a plan. Default: off.
     pub fn allow_nested_plans(mut self, allow: bool) -> Self {
         self.nested_plans = allow;
+        self
+    }
+
+    /// Adds `human.ask`, which asks the [person](Self::person). Default: off.
+    pub fn allow_questions(mut self, allow: bool) -> Self {
+        self.questions = allow;
         self
     }
 
@@ -132,13 +143,35 @@ impl HostBuilder {
     }
 
     /// Asks before each call of a plugin or a native action, in tasks and `finally` too, but not again
-    /// for a retry or for a cleanup hook. `Err` gives the reason, and fails the step with `denied`.
+    /// for a retry or for a plugin's own cleanup hook. `Err` gives the reason, and fails the step with `denied`.
     /// No clock runs meanwhile. With several hooks, all must agree.
     pub fn approve<F>(mut self, ask: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), String>> + Send + 'static,
     {
         self.approvers.push(approver(ask));
+        self
+    }
+
+    /// Has the [person](Self::person) approve each call that writes. Default: off.
+    pub fn confirm_writes(mut self, confirm: bool) -> Self {
+        self.confirm_writes = confirm;
+        self
+    }
+
+    /// Who approves calls and answers questions. No clock runs meanwhile. Without one, or on
+    /// [`Reply::Later`], the run is suspended in the journal.
+    pub fn person<F>(mut self, ask: impl Fn(Pending) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Reply> + Send + 'static,
+    {
+        self.person = Some(person(ask));
+        self
+    }
+
+    /// Notes in the journal which config file the host is built from, for whoever goes on with a run.
+    pub fn config_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.config_file = Some(path.into());
         self
     }
 
@@ -182,6 +215,7 @@ impl HostBuilder {
         for path in self.read_only {
             sandbox.make_read_only(&absolute(path)?);
         }
+        let config_file = self.config_file.map(absolute).transpose()?;
         let policy = Arc::new(Policy {
             paths,
             options: self.options,
@@ -191,6 +225,10 @@ impl HostBuilder {
             host_limits: self.limits,
             scope_limits: Limits::default(),
             only: None,
+            confirm_writes: self.confirm_writes,
+            person: self.person,
+            tenant: None,
+            config_file: config_file.and_then(|path| path.into_os_string().into_string().ok()),
             approvers: self.approvers,
             slots: vec![slots],
             switches: vec![Arc::default()],
@@ -201,6 +239,7 @@ impl HostBuilder {
         });
         let components = futures::future::join_all(loading).await;
         let mut registry = Registry::default();
+        registry.questions = self.questions;
         for (component, plugin) in components.into_iter().zip(self.plugins) {
             registry.add_plugin(Installed::new(component?, &plugin))?;
         }

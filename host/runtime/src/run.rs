@@ -5,13 +5,14 @@ use std::fmt;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
-use planhost_engine::{Outcome, Report, Status};
+use planhost_engine::{Outcome, Pending, Report, Status};
 use planhost_plan::call::{Failure, code};
 use planhost_plan::{ActionList, Object, Value};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use crate::action::{Reply, person};
 use crate::driver::{self, Request, Subject};
 use crate::event::{Event, Events};
 use crate::scope::Scope;
@@ -76,6 +77,16 @@ impl Run {
     /// It misses none, and the run waits for it, so it must be quick.
     pub fn observe(mut self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
         self.request.observer = Some(Box::new(observer));
+        self
+    }
+
+    /// Who approves this run's calls and answers its questions, in place of
+    /// [the host's](crate::HostBuilder::person).
+    pub fn person<F>(mut self, ask: impl Fn(Pending) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Reply> + Send + 'static,
+    {
+        self.request.person = Some(person(ask));
         self
     }
 
@@ -180,7 +191,8 @@ impl RunHandle {
         outcome
     }
 
-    /// Waits until the run has ended and cleaned up. Dropping this future does not cancel it.
+    /// Waits until the run has ended and cleaned up, or is suspended.
+    /// Dropping this future does not cancel it.
     pub async fn report(&self) -> Report {
         self.report.clone().await
     }

@@ -85,6 +85,18 @@ impl ScopeBuilder {
         self
     }
 
+    /// As [`HostBuilder::confirm_writes`](crate::HostBuilder::confirm_writes). It cannot lift the host's.
+    pub fn confirm_writes(mut self, confirm: bool) -> Self {
+        self.policy.confirm_writes |= confirm;
+        self
+    }
+
+    /// Names the scope. The journal keeps the name with each of its runs.
+    pub fn tenant(mut self, name: impl Into<String>) -> Self {
+        self.policy.tenant = Some(name.into());
+        self
+    }
+
     /// Compiles nothing. Fails on a grant or limit that cannot be used, or an unknown plugin's name.
     pub fn build(mut self) -> Result<Scope, Error> {
         let (policy, registry) = (&mut self.policy, self.host.registry());

@@ -1,5 +1,6 @@
-//! The journal's commands: `runs`, `show`, `resume` and `recover`.
+//! The journal's commands: `runs`, `show`, `resume`, `cancel` and `recover`.
 
+mod pauses;
 mod recover;
 mod runs;
 mod show;
@@ -7,8 +8,10 @@ mod show;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use planhost::journal::{InDoubt, Journal, JournalError};
+use planhost::journal::{InDoubt, Journal, JournalError, RunStatus};
 
+use self::pauses::Replies;
+use crate::control::person::is_at_terminal;
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::{runner, setup};
@@ -29,13 +32,20 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
     },
-    /// Go on with a dead run, without repeating a finished write
+    /// Go on with a suspended or dead run, without repeating a finished write
     Resume {
         /// The run's id, or its start, or `last`
         run: String,
         /// Repeat a write that may or may not have taken effect
         #[arg(long)]
         retry_in_doubt: bool,
+        #[command(flatten)]
+        replies: Replies,
+    },
+    /// End a suspended run, and clean up after it
+    Cancel {
+        /// The run's id, or its start, or `last`
+        run: String,
     },
     /// Clean up after dead runs, and retry cleanup hooks that failed
     Recover {
@@ -58,10 +68,11 @@ pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Show { run, html } => {
             show::show(&journal.show(&named(&journal, run)?)?, html.as_deref(), shared)
         }
-        Command::Resume { run, retry_in_doubt } => {
+        Command::Resume { run, retry_in_doubt, replies } => {
             let in_doubt = if retry_in_doubt { InDoubt::Retry } else { InDoubt::Refuse };
-            resume(&journal, &named(&journal, run)?, in_doubt, shared).await
+            resume(&journal, &named(&journal, run)?, in_doubt, replies, shared).await
         }
+        Command::Cancel { run } => pauses::cancel(&journal, &named(&journal, run)?, shared).await,
         Command::Recover { run: None, .. } => recover::all(&journal, shared).await,
         Command::Recover { run: Some(run), abandon: false } => {
             recover::one(&journal, &named(&journal, run)?, shared).await
@@ -84,14 +95,26 @@ async fn resume(
     journal: &Journal,
     run: &str,
     in_doubt: InDoubt,
+    replies: Replies,
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
-    setup::with_host_for(&journal.show(run)?, shared, async |host| match journal.resume(host, run, in_doubt).await {
-        Ok(run) => runner::watch(run, shared).await,
-        Err(error @ JournalError::InDoubt { .. }) => {
-            anyhow::bail!("{error}\nPass --retry-in-doubt to repeat it, or end the run with `planhost recover`.")
+    let record = journal.show(run)?;
+    // A run that has waited once waits again, unless someone is here.
+    let waits_again = record.summary.status == RunStatus::Suspended && !is_at_terminal();
+    let shared = &Shared { suspend: shared.suspend || waits_again, ..shared.clone() };
+    setup::with_host_for(&record, shared, async |host| {
+        let resumed = if replies.is_empty() {
+            journal.resume(host, run, in_doubt).await
+        } else {
+            journal.reply(host, run, replies.read(&record.pending)?).await
+        };
+        match resumed {
+            Ok(run) => runner::watch(run, shared).await,
+            Err(error @ JournalError::InDoubt { .. }) => anyhow::bail!(
+                "{error}\nPass --retry-in-doubt to repeat it, or end the run with `planhost recover`."
+            ),
+            Err(error) => Err(error.into()),
         }
-        Err(error) => Err(error.into()),
     })
     .await
 }

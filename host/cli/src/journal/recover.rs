@@ -1,6 +1,6 @@
 //! `planhost recover`.
 
-use planhost::journal::{Journal, JournalError, RunRecord};
+use planhost::journal::{Journal, JournalError, RunRecord, RunStatus};
 use planhost::{Report, StepReport, StepStatus};
 
 use crate::control::interrupt::Interrupt;
@@ -44,17 +44,29 @@ pub async fn one(journal: &Journal, run: &str, shared: &Shared) -> anyhow::Resul
     let record = journal.show(run)?;
     let report =
         with_host_for(&record, shared, async |host| Ok(journal.recover(host, run).await?)).await?;
+    conclude(journal, &report, &record, "Recovered", shared)
+}
+
+/// Tells what cleaning up after a run came to. `verb` says what was done to it.
+pub fn conclude(
+    journal: &Journal,
+    report: &Report,
+    record: &RunRecord,
+    verb: &str,
+    shared: &Shared,
+) -> anyhow::Result<Exit> {
     if shared.json {
-        render::json_line(&report)?;
+        render::json_line(report)?;
     } else {
         let still_waits = journal.waiting()?.iter().any(|other| other.run_id == report.run_id);
-        tell(&report, &record, still_waits);
+        tell(report, record, verb, still_waits);
     }
     Ok(if report.cleanup_failed { Exit::CleanupFailed } else { Exit::Success })
 }
 
 pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
-    let waited = journal.show(run)?.summary.needs_recovery;
+    let summary = journal.summary(run)?;
+    let waited = summary.needs_recovery || summary.status == RunStatus::Suspended;
     journal.abandon(run).await?;
     if !waited {
         render::note(format_args!("Run {} had nothing left to clean up", one_line(run)));
@@ -68,7 +80,7 @@ pub async fn abandon(journal: &Journal, run: &str) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn tell(report: &Report, record: &RunRecord, still_waits: bool) {
+fn tell(report: &Report, record: &RunRecord, verb: &str, still_waits: bool) {
     for step in &report.steps {
         if report.cleanup_failed {
             tell_failures(&step.steps, &step.id);
@@ -85,7 +97,7 @@ fn tell(report: &Report, record: &RunRecord, still_waits: bool) {
     let verdict = if report.cleanup_failed {
         paint(WARN, "Partly recovered")
     } else {
-        paint(GOOD, "Recovered")
+        paint(GOOD, verb)
     };
     let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
     let done = count(report.cleanups.len() - pending, "cleanup");

@@ -1,6 +1,6 @@
 //! `planhost runs`.
 
-use planhost::journal::Journal;
+use planhost::journal::{Journal, RunFilter, RunStatus};
 use planhost_web::text;
 
 use crate::exit::Exit;
@@ -19,7 +19,9 @@ pub fn list(journal: &Journal, limit: Option<usize>, shared: &Shared) -> anyhow:
     if more {
         // A run that waits for the user is listed however old it is.
         runs.truncate(DEFAULT_LIMIT);
-        let waiting = journal.waiting()?.into_iter();
+        let suspended = RunFilter { status: Some(RunStatus::Suspended), ..RunFilter::default() };
+        let suspended = journal.find(&suspended)?.into_iter().filter(|run| !run.needs_recovery);
+        let waiting = journal.waiting()?.into_iter().chain(suspended);
         runs.extend(
             waiting
                 .filter(|old| runs.iter().all(|run| run.run_id != old.run_id))

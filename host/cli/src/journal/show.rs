@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Context as _;
 use planhost::Failure;
-use planhost::journal::{CallRecord, HookRecord, RunRecord, StepRecord, Values};
+use planhost::journal::{CallRecord, HookRecord, RunRecord, RunStatus, StepRecord, Values};
 use planhost_web::{RunPage, facts, text};
 
 use crate::exit::Exit;
@@ -56,6 +56,9 @@ fn tell(run: &RunRecord) -> io::Result<()> {
     run.cleanups.iter().try_for_each(tell_hook)?;
     if summary.needs_recovery {
         render::note(paint(WARN, "\nThis run waits for `planhost recover`"));
+    } else if summary.status == RunStatus::Suspended {
+        render::note("");
+        render::waiting_for(&summary.run_id, &run.pending)?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod diagnostics;
 mod live;
 pub mod logging;
 mod outputs;
+mod pending;
 mod report;
 mod screen;
 mod terminal;
@@ -21,3 +22,4 @@ pub use screen::{
     status_style, warning, write_exact,
 };
 pub use text::{indented, json_text, preview};
+pub use self::pending::{describe_pending, waiting_for};

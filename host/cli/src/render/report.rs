@@ -50,6 +50,7 @@ pub fn report(report: &Report, shared: &Shared) -> io::Result<()> {
             format!("cleanup of step `{}` ({}): ", one_line(&hook.step), clip(&hook.token, 80));
         Some(error(hook.error.as_ref()?, &what))
     }));
+    super::waiting_for(&report.run_id, &report.pending)?;
     if report.succeeded() { outputs(&report.outputs) } else { Ok(()) }
 }
 
@@ -60,6 +61,7 @@ pub fn summary(report: &Report, took: Duration, journaled: bool) {
         Status::Succeeded if report.cleanup_failed => (WARN, "Succeeded, but a cleanup failed,"),
         Status::Succeeded => (GOOD, "Succeeded"),
         Status::Cancelled => (WARN, "Cancelled"),
+        Status::Suspended => (WARN, "Suspended"),
         _ => (BAD, "Failed"),
     };
     let mut parts = vec![count(report.steps.len(), "step")];

@@ -77,7 +77,7 @@ impl Config {
                 .plugin(plugin.map_err(|cause| self.fault(format!("[plugins.{name}]"), cause))?);
         }
         let unconfigured = Plugin::standard().filter(|(name, _)| !self.plugins.contains_key(*name));
-        builder = builder.plugins(unconfigured.map(|(_, plugin)| plugin));
+        builder = builder.plugins(unconfigured.map(|(_, plugin)| plugin)).allow_questions(true);
 
         for (name, TaskFile::Path(path)) in &self.tasks {
             let path = paths::resolve(self.dir(), path);

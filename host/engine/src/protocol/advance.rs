@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planhost_plan::call::interpreter::Turn;
 use serde::{Deserialize, Serialize};
 
-use super::path::CallPath;
+use crate::path::CallPath;
 
 /// Lets a script compute until it wants something.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::advance::Advance;
 use super::event::{Event, Timer};
 use super::hook::Hook;
-use super::path::CallPath;
+use crate::path::CallPath;
 use crate::report::{CleanupReport, Outcome, StepReport};
 
 /// Something for the driver to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    /// Ask whether this call may be made. Answer with `Approved` or `CallRefused`.
+    /// Ask whether this call may be made. Answer with `Approved` or `CallRefused`. For a
+    /// question, `CallStarted` and `CallEnded` take the place of `Approved`.
     Ask(Arc<Call>),
     /// Make this call. Answer with `CallRefused`, or with `CallStarted` and then `CallEnded`.
     /// For a task, `CallStarted` is the whole answer.
@@ -83,6 +84,8 @@ pub struct Call {
     pub effect: Effect,
     /// Whether the action runs a plan: a task, or `planhost.run`.
     pub task: bool,
+    /// Whether the action asks a person.
+    pub question: bool,
     /// Whether it is in a `finally`, or in a task that one called.
     pub cleanup: bool,
     /// Validated, by the position of their ports.
@@ -97,7 +100,7 @@ pub struct Call {
 impl Call {
     /// Whether the call itself changes something, and not just the calls inside it.
     pub fn writes(&self) -> bool {
-        self.effect == Effect::Write && !self.task
+        self.effect == Effect::Write && !self.task && !self.question
     }
 }
 

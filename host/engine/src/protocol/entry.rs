@@ -5,7 +5,7 @@ use planhost_plan::call::{Attempt, Failure, Level};
 
 use super::command::Call;
 use super::event::Event;
-use super::path::CallPath;
+use crate::path::CallPath;
 
 /// An event, with what people want to see of it later. Entries come in the order in which the engine
 /// got their events.

@@ -7,7 +7,7 @@ use planhost_plan::call::{Attempt, Failure, exact};
 use serde::{Deserialize, Serialize};
 
 use super::hook::{Hook, HookId};
-use super::path::CallPath;
+use crate::path::CallPath;
 use crate::report::Outcome;
 
 /// Something that happened to a run.

@@ -6,7 +6,7 @@ use planhost_plan::call::{Failure, MAX_SHORT_TEXT, Trigger};
 use planhost_plan::text::shorten;
 use serde::{Deserialize, Serialize};
 
-use super::path::CallPath;
+use crate::path::CallPath;
 use crate::report::{CleanupReport, StepStatus};
 
 /// Unique in a run. A newer hook has a higher one.

@@ -6,12 +6,11 @@ mod entry;
 mod event;
 mod exact_forms;
 mod hook;
-mod path;
 
 pub use self::advance::{Advance, FreshInterpreter};
 pub use self::command::{Call, Command, Notice};
 pub use self::entry::Entry;
 pub use self::event::{Event, Timer};
 pub use self::hook::{Hook, HookId, HookOwner};
-pub use self::path::CallPath;
-pub(crate) use self::path::Unit;
+pub use crate::path::CallPath;
+pub(crate) use crate::path::Unit;

@@ -15,7 +15,7 @@ use super::scheduler::PlanScheduler;
 use crate::protocol::{CallPath, Command, Event, Hook, HookId, HookOwner, Notice, Unit};
 use crate::schedule::{Finished, Held, Terms};
 use crate::script::read_inputs;
-use crate::setup::{Action, ActionKind};
+use crate::setup::Action;
 
 impl Engine {
     /// Carries out a script's `defer` or `undo`.
@@ -94,7 +94,7 @@ impl Engine {
             let failure = Failure::host(code::LOAD_FAILED, format!("`{name}` cannot be called here"));
             return self.give_result(&path, Err(failure).into());
         };
-        if !matches!(action.kind, ActionKind::Leaf) && !self.budgets.hooks_renewed {
+        if action.runs_plan() && !self.budgets.hooks_renewed {
             // Whatever `finally` has used, the tasks among the hooks get a whole budget together.
             (self.budgets.cleanup, self.budgets.hooks_renewed) = (Budget::default(), true);
             self.restart_clock();

@@ -36,7 +36,7 @@ impl Engine {
         text_bytes: u64,
     ) {
         let Terms { mut fuel, mut timeout_ms, cleanup, .. } = terms;
-        let task = !matches!(action.kind, ActionKind::Leaf);
+        let (task, question) = (action.runs_plan(), matches!(action.kind, ActionKind::Question));
         if !task {
             let own = if cleanup { action.limits.for_cleanup() } else { action.limits };
             (fuel, timeout_ms) = (fuel.min(own.fuel), timeout_ms.min(own.timeout_ms));
@@ -59,6 +59,7 @@ impl Engine {
             action: name,
             effect,
             task,
+            question,
             cleanup,
             inputs,
             fuel,
@@ -104,13 +105,13 @@ impl Engine {
             return self.end_call(open, Err(failure));
         }
         if self.outcome.is_some() && !open.call.cleanup {
-            let failure = Failure::host(code::CANCELLED, "the process died before this call");
+            let failure = Failure::host(code::CANCELLED, "the run ended before this call");
             return self.end_call(open, Err(failure));
         }
         if open.stopped {
             return self.end_call(open, Err(Failure::cancelled()));
         }
-        if self.approvals && !open.approved && !open.call.task {
+        if open.call.question || (self.approvals && !open.approved && !open.call.task) {
             open.phase = Phase::Approval;
             self.question_asked();
             self.commands.push_back(Command::Ask(open.call.clone()));
@@ -166,6 +167,9 @@ impl Engine {
         }
         if open.call.writes() {
             self.has_written = true;
+            if !matches!(&event, Event::CallEnded { attempt, .. } if attempt.result.is_err()) {
+                *self.writes.entry(open.call.action.clone()).or_default() += 1;
+            }
             self.commands.push_back(Command::Sync);
         }
         if let Event::CallEnded { attempt, warnings, .. } = event {

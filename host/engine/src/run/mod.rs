@@ -26,6 +26,7 @@ use self::budget::Budgets;
 use self::clock::Clock;
 use self::state::{Early, OpenCall, OpenPlan, Stage};
 use crate::hooks::Hooks;
+use crate::pending::Pending;
 use crate::protocol::{Call, CallPath, Command, Event, Hook, HookId, Timer};
 use crate::report::{CleanupReport, Outcome, Report, Status};
 use crate::schedule::Ending;
@@ -62,6 +63,8 @@ pub struct Engine {
     budgets: Budgets,
     clock: Clock,
     has_written: bool,
+    /// As in [`Report::writes`].
+    writes: BTreeMap<Arc<str>, u64>,
     outcome: Option<Outcome>,
     /// What the outermost plan came to, once its `finally` is over.
     ending: Option<Ending>,
@@ -106,6 +109,7 @@ impl Engine {
             budgets: Budgets::default(),
             clock: Clock::default(),
             has_written: false,
+            writes: BTreeMap::new(),
             outcome: None,
             ending: None,
             cleanups: Vec::new(),
@@ -154,6 +158,22 @@ impl Engine {
             }
             report.steps = ending.steps;
         }
+        self.complete(report)
+    }
+
+    /// The report of a run that waits for `pending` and for nothing else. The engine is spent after this.
+    pub fn take_suspended_report(&mut self, run_id: String, pending: Vec<Pending>) -> Report {
+        let mut report = Report::unstarted(run_id, Status::Suspended, None);
+        report.steps = match self.plans.remove(&CallPath::default()) {
+            Some(plan) => plan.scheduler.into_reports(),
+            None => self.ending.take().map(|ending| ending.steps).unwrap_or_default(),
+        };
+        report.error = self.outcome.take().and_then(|outcome| outcome.error);
+        self.complete(Report { pending, ..report })
+    }
+
+    fn complete(&mut self, mut report: Report) -> Report {
+        report.writes = std::mem::take(&mut self.writes);
         report.diagnostics = self.warnings().to_vec();
         report.cleanups = std::mem::take(&mut self.cleanups);
         report.cleanup_failed =

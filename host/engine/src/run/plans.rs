@@ -186,7 +186,7 @@ impl Engine {
             }
         }
         let mut attempt = Attempt { result, fuel };
-        open.action.vet(&mut attempt);
+        open.action.vet(&open.call.inputs, &mut attempt);
         self.count_attempt(&mut open, fuel, warnings);
         let ended = Command::TaskEnded { call: open.call.clone(), attempt: attempt.clone().into() };
         self.commands.push_back(ended);

@@ -70,6 +70,14 @@ impl PlanScheduler {
         }
     }
 
+    /// The steps as far as they have got.
+    pub fn into_reports(self) -> Vec<StepReport> {
+        match self {
+            Self::Steps(steps) => steps.into_reports(),
+            Self::Script(script) => script.into_reports(),
+        }
+    }
+
     pub fn script(&mut self) -> Option<&mut ScriptScheduler> {
         if let Self::Script(script) = self { Some(script) } else { None }
     }

@@ -5,7 +5,7 @@ use planhost_plan::{Effect, Object};
 
 use super::step::StepState;
 use super::{Ending, Next, Scheduler};
-use crate::report::{Outcome, Status, StepStatus};
+use crate::report::{Outcome, Status, StepReport, StepStatus};
 
 impl Scheduler {
     /// Ends `steps`, with no call in flight, and moves on to `finally`.
@@ -100,8 +100,11 @@ impl Scheduler {
                 (outcome.error, finally_failed) = (fault, true);
             }
         }
-        let steps = self.steps.into_iter().map(|state| state.report).collect();
-        Ending { outcome, steps, finally_failed, fuel: 0 }
+        Ending { outcome, steps: self.into_reports(), finally_failed, fuel: 0 }
+    }
+
+    pub fn into_reports(self) -> Vec<StepReport> {
+        self.steps.into_iter().map(|state| state.report).collect()
     }
 }
 

@@ -92,6 +92,12 @@ impl ScriptScheduler {
         Failure::host(code::SCRIPT_ERROR, text).details(details).abridged()
     }
 
+    /// The sites of a script that has not ended.
+    pub fn into_reports(mut self) -> Vec<StepReport> {
+        self.sites.add_up();
+        self.sites.into_reports()
+    }
+
     /// After [`Next::Done`].
     pub fn into_ending(self) -> Ending {
         let outcome = match self.state {

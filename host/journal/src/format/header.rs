@@ -38,6 +38,18 @@ pub struct Header {
     pub disabled: Vec<Arc<str>>,
     /// How many approval hooks had to agree to each call.
     pub approvers: usize,
+    /// Whether a person had to approve each write.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub confirm_writes: bool,
+    /// Whether the plan can reach `human.ask`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub questions: bool,
+    /// The name of the run's scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<String>,
+    /// The config file that the host was built from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_file: Option<String>,
     /// Whether the run keeps every step's outputs.
     pub step_outputs: bool,
     /// The plan's steps.
@@ -82,6 +94,13 @@ pub struct Outline {
     pub background: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub finally: bool,
+}
+
+impl Header {
+    /// Whether a call of the run could come to wait for a person.
+    pub(crate) fn may_suspend(&self) -> bool {
+        self.confirm_writes || self.questions || self.approvers > 0
+    }
 }
 
 impl Outline {

@@ -6,8 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Not;
 
-use planhost_engine::{CallPath, Event, Status, StepStatus};
+use planhost_engine::{CallPath, Event, Pending, Status, StepStatus};
 use planhost_plan::Effect;
+use planhost_plan::call::exact::HasExactForm;
 use planhost_plan::call::{Failure, Level, exact};
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +59,13 @@ pub(crate) enum Line<'a> {
         level: Level,
         message: Cow<'a, str>,
     },
+    /// The run waits for these calls, until another line follows.
+    Suspended {
+        at: u64,
+        /// Microseconds since 1970.
+        until_us: i64,
+        pending: Vec<<Pending as HasExactForm>::Form>,
+    },
     /// Only this many of the events so far count. The others built on a value that has since changed.
     Rewound {
         events: usize,
@@ -77,6 +85,8 @@ pub(crate) struct CallStart<'a> {
     pub idempotent: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub task: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub question: bool,
     pub inputs: Packed,
 }
 

@@ -92,6 +92,10 @@ impl Packed {
         packed
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.too_large.is_empty()
+    }
+
     pub fn of_slots(ports: &[Port], slots: &[Option<Value>], room: u64, digests: bool) -> Self {
         let slots = ports.iter().zip(slots);
         let values = slots.filter_map(|(port, slot)| Some((port.name.clone(), slot.as_ref()?)));

@@ -5,7 +5,8 @@ mod show;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use planhost_engine::{CallPath, CleanupReport, Event, HookId, Hooks, Outcome, Status, add_warning};
+use planhost_engine::{CallPath, CleanupReport, Event, HookId, Hooks, Outcome, Pending, Status, add_warning};
+use planhost_plan::call::exact::HasExactForm;
 use planhost_plan::call::interpreter::Request;
 use planhost_plan::call::{Attempt, Failure, Level, Trigger};
 use planhost_plan::{Effect, Value};
@@ -33,6 +34,8 @@ pub struct History {
     hook_records: BTreeMap<HookId, HookRecord>,
     decision: Option<(Status, Values, Option<Failure>)>,
     steps: Vec<StepEnd>,
+    /// What it waited for when it was last suspended, if nothing has happened since.
+    pending: Vec<Pending>,
     /// When each driver took the run on.
     starts: Vec<u64>,
     clock: u64,
@@ -95,6 +98,7 @@ impl History {
             hook_records: BTreeMap::new(),
             decision: None,
             steps: Vec::new(),
+            pending: Vec::new(),
             starts: Vec::new(),
             clock: 0,
         };
@@ -118,6 +122,11 @@ impl History {
     /// The run's hooks, as far as they have not succeeded.
     pub fn hooks(&self) -> &Hooks {
         &self.hooks
+    }
+
+    /// What the run waits for, if it is suspended.
+    pub fn pending(&self) -> &[Pending] {
+        &self.pending
     }
 
     /// Every attempt, in the order they began.
@@ -212,6 +221,10 @@ impl History {
                     self.calls[index].logs.push(LogRecord { at_us: at, level, message });
                 }
             }
+            Line::Suspended { at, pending, .. } => {
+                self.clock = self.clock.max(at);
+                self.pending = pending.into_iter().map(Pending::from_form).collect();
+            }
             Line::Rewound { events } => self.events.truncate(events),
             Line::Steps(steps) => self.steps = steps,
         }
@@ -237,6 +250,7 @@ impl History {
             logs: Vec::new(),
             path,
             idempotent: start.idempotent,
+            question: start.question,
         });
         &mut self.calls[index]
     }
@@ -267,6 +281,7 @@ impl History {
 
     fn other_event(&mut self, at: u64, event: Event) -> Option<()> {
         self.hooks.apply(&event);
+        self.pending.clear();
         match &event {
             Event::Started { .. } => self.starts.push(at),
             Event::HookDeferred(hook) if hook.is_durable() => {

@@ -42,7 +42,9 @@ impl History {
             calls: self.calls,
             cleanups: self.hook_records.into_values().collect(),
             native_actions: self.header.natives.into_iter().map(|(name, _)| name).collect(),
-            needs_approval: self.header.approvers > 0,
+            needs_approval: self.header.approvers > 0 || self.header.confirm_writes,
+            config_file: self.header.config_file,
+            pending: self.pending,
             revived_us: self.starts.into_iter().skip(1).collect(),
         }
     }

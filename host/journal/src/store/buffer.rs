@@ -56,6 +56,8 @@ struct State {
 pub(crate) struct Batch {
     text: Vec<u8>,
     status: Option<Status>,
+    /// The run's new `suspended_until_us`.
+    suspended_until_us: Option<i64>,
     pub ending: Option<Ending>,
     pub sync: bool,
     /// The buffer's `recorded` when this was taken.
@@ -92,6 +94,8 @@ impl WriteBuffer {
                 state.failure = Some(Failure::host(code::JOURNAL_FAILED, error));
             } else if let Line::Decided { status, .. } = line {
                 state.next.status.get_or_insert(status);
+            } else if let Line::Suspended { until_us, .. } = line {
+                state.next.suspended_until_us = Some(until_us);
             }
             state.recorded += (state.next.text.len() - before) as u64;
             if !std::mem::replace(&mut state.queued, true) {
@@ -130,6 +134,11 @@ impl WriteBuffer {
             receiver
         };
         receiver.await.unwrap_or_else(|_| Err(writer_is_gone()))
+    }
+
+    /// From the next commit on, the run is no longer suspended.
+    pub fn end_suspension(&self) {
+        self.state.lock().next.suspended_until_us = Some(0);
     }
 
     /// Why lines were lost, if any were.
@@ -187,6 +196,12 @@ impl Batch {
         if let Some(status) = self.status {
             let update = "UPDATE runs SET status = coalesce(status, ?2) WHERE id = ?1";
             transaction.prepare_cached(update)?.execute(params![run, status.to_string()])?;
+        }
+        if let Some(until_us) = self.suspended_until_us {
+            // A lock file may be shared with runs that go on, so a suspended run names none.
+            let update = "UPDATE runs SET suspended_until_us = ?2, owner = iif(?2 > 0, 'nobody', owner) \
+                          WHERE id = ?1";
+            transaction.prepare_cached(update)?.execute(params![run, until_us])?;
         }
         if let Some(Ending { duration_us, cleaned_up, .. }) = self.ending {
             let update =

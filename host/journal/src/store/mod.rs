@@ -20,8 +20,8 @@ pub(crate) use self::buffer::{Ending, WriteBuffer};
 use self::database::Database;
 pub(crate) use self::database::Survives;
 use self::prune::Retention;
-pub(crate) use self::rows::{RunRow, component};
-use self::rows::{insert_lines, now_us};
+pub(crate) use self::rows::{RunRow, component, now_us};
+use self::rows::insert_lines;
 use self::writer::Writer;
 use crate::error::JournalError;
 
@@ -38,6 +38,7 @@ pub struct Store {
 pub(crate) struct NewRun {
     pub id: String,
     pub name: String,
+    pub tenant: Option<String>,
     pub digests: Vec<String>,
     /// The bytes for the digest at an index.
     pub component: Box<dyn Fn(usize) -> Result<Vec<u8>, String> + Send>,
@@ -86,9 +87,9 @@ impl Store {
                     }
                 }
                 let digests = serde_json::Value::from(run.digests).to_string();
-                let insert = "INSERT INTO runs (id, name, owner, components, started_us) \
-                              VALUES (?1, ?2, ?3, ?4, ?5)";
-                let row = params![run.id, run.name, lease.owner, digests, now_us()];
+                let insert = "INSERT INTO runs (id, name, owner, components, started_us, tenant) \
+                              VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+                let row = params![run.id, run.name, lease.owner, digests, now_us(), run.tenant];
                 transaction.prepare_cached(insert)?.execute(row)?;
                 insert_lines(transaction, &run.id, &run.first_line)?;
                 Ok(WriteBuffer::new(run.id, lease))

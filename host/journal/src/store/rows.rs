@@ -23,6 +23,9 @@ pub(crate) struct RunRow {
     /// Set once the run has ended.
     pub duration_us: Option<i64>,
     pub cleaned_up: bool,
+    tenant: Option<String>,
+    /// 0 unless the run is suspended.
+    pub suspended_until_us: i64,
 }
 
 impl RunRow {
@@ -32,11 +35,12 @@ impl RunRow {
         params: impl Params,
     ) -> Result<Vec<Self>, Fault> {
         let read = |row: &Row<'_>| {
-            let (id, name, owner, started_us, status, duration_us, cleaned_up) = row.try_into()?;
-            Ok(Self { id, name, owner, started_us, status, duration_us, cleaned_up })
+            let (id, name, owner, started_us, status, duration_us, cleaned_up, tenant, suspended_until_us) = row.try_into()?;
+            Ok(Self { id, name, owner, started_us, status, duration_us, cleaned_up, tenant, suspended_until_us })
         };
         let query = format!(
-            "SELECT id, name, owner, started_us, status, duration_us, cleaned_up FROM runs {clauses}"
+            "SELECT id, name, owner, started_us, status, duration_us, cleaned_up, tenant, \
+             suspended_until_us FROM runs {clauses}"
         );
         Ok(connection.prepare_cached(&query)?.query_map(params, read)?.collect::<Result<_, _>>()?)
     }
@@ -61,7 +65,7 @@ impl RunRow {
         connection: &Connection,
         leases: &Leases,
     ) -> Result<RunSummary, Fault> {
-        let needs_recovery = loop {
+        let is_unattended = loop {
             if self.cleaned_up || leases.is_held(&self.owner)? {
                 break false;
             }
@@ -71,11 +75,13 @@ impl RunRow {
                 now => break now.is_some(),
             }
         };
+        let is_suspended = is_unattended && self.suspended_until_us > 0;
         let status = match &self.status {
+            _ if is_suspended => Ok(RunStatus::Suspended),
             Some(status) => {
                 RunStatus::deserialize(StrDeserializer::<serde::de::value::Error>::new(status))
             }
-            None => Ok(if needs_recovery { RunStatus::Dead } else { RunStatus::Running }),
+            None => Ok(if is_unattended { RunStatus::Dead } else { RunStatus::Running }),
         };
         Ok(RunSummary {
             run_id: self.id,
@@ -84,7 +90,8 @@ impl RunRow {
             started_at: SystemTime::UNIX_EPOCH
                 + Duration::from_micros(self.started_us.try_into().unwrap_or(0)),
             duration_us: self.duration_us.map(i64::cast_unsigned),
-            needs_recovery,
+            needs_recovery: is_unattended && self.suspended_until_us <= now_us(),
+            tenant: self.tenant,
         })
     }
 }

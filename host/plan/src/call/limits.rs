@@ -72,6 +72,8 @@ limits! {
     compile_memory_mb = 4096;
     /// Time for a run's steps, and as much again for its `finally`. Default one hour.
     run_timeout_ms = 3_600_000;
+    /// Time for which a run may stay suspended, after which `recover` ends it. Default seven days.
+    pause_timeout_ms = 604_800_000;
     /// Calls in a run, with retries and tasks, and as many again in its `finally`. Default 10^6.
     calls = 1_000_000;
     /// Results that a run holds at one time. Default 2 GiB.
@@ -103,6 +105,7 @@ impl Limits {
     pub fn per_call(self) -> Self {
         Self {
             run_timeout_ms: None,
+            pause_timeout_ms: None,
             calls: None,
             results_mb: None,
             tokens: None,
@@ -118,7 +121,7 @@ impl Limits {
             return Ok(());
         }
         let keys =
-            "`run_timeout_ms`, `calls`, `results_mb`, `tokens`, `concurrency` and `host_memory_mb`";
+            "`run_timeout_ms`, `pause_timeout_ms`, `calls`, `results_mb`, `tokens`, `concurrency` and `host_memory_mb`";
         Err(format!("`{owner}` can have only limits per call: set {keys} for the host"))
     }
 }
@@ -137,6 +140,11 @@ impl ResolvedLimits {
     /// `run_timeout_ms` as a duration.
     pub fn run_timeout(&self) -> Duration {
         bounded_millis(self.run_timeout_ms)
+    }
+
+    /// `pause_timeout_ms` as a duration.
+    pub fn pause_timeout(&self) -> Duration {
+        bounded_millis(self.pause_timeout_ms)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Asking someone before a call is made.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -18,6 +19,22 @@ pub struct Approval {
     pub action: Arc<ActionDef>,
     /// Exactly what the action will get.
     pub inputs: Object,
+    needs_person: Arc<AtomicBool>,
+}
+
+impl Approval {
+    pub(crate) fn new(run_id: String, step: Arc<str>, action: Arc<ActionDef>, inputs: Object) -> Self {
+        Self { run_id, step, action, inputs, needs_person: Arc::default() }
+    }
+
+    /// Makes the call wait for a [person](crate::HostBuilder::person) too, once every hook has agreed.
+    pub fn ask_a_person(&self) {
+        self.needs_person.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn needs_person(&self) -> bool {
+        self.needs_person.load(Ordering::Relaxed)
+    }
 }
 
 pub(crate) type Approver =

@@ -3,41 +3,14 @@
 use std::sync::Arc;
 
 use planhost_engine::{Call, Event, Hook, HookOwner};
-use planhost_plan::call::{Failure, ResolvedLimits, by_name, code};
+use planhost_plan::call::{Failure, ResolvedLimits, code};
 use planhost_sandbox::CallContext;
 use tokio_util::sync::CancellationToken;
 
 use super::context::RunContext;
 use super::state::RunState;
-use crate::action::{Approval, catch_panic};
+use crate::action::catch_panic;
 use crate::registry::{BoundAction, ScopedRegistry};
-
-pub(super) async fn ask(
-    run: &RunState,
-    call: &Call,
-    action: &BoundAction,
-    cancellation: CancellationToken,
-) -> Event {
-    let asking = async {
-        // Nobody is asked about a call that could not be made anyway.
-        action.check_available()?;
-        let request = Approval {
-            run_id: run.id.clone(),
-            step: call.step.clone(),
-            action: action.def().clone(),
-            inputs: by_name(&action.def().inputs, &call.inputs),
-        };
-        for ask in &run.registry.policy.approvers {
-            ask(request.clone()).await.map_err(|reason| Failure::host(code::DENIED, reason))?;
-        }
-        Ok(())
-    };
-    match cancellation.run_until_cancelled(catch_panic(asking)).await {
-        Some(Ok(())) => Event::Approved(call.path.clone()),
-        Some(Err(refusal)) => Event::refused(&call.path, refusal),
-        None => Event::refused(&call.path, Failure::cancelled()),
-    }
-}
 
 pub(super) async fn make_call(
     run: Arc<RunState>,

@@ -1,5 +1,6 @@
 //! The local driver: carries out the engine's commands on tokio, and turns what happens into its events.
 
+mod asking;
 mod context;
 mod host_state;
 mod interpreters;
@@ -16,6 +17,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+#[cfg(feature = "journal")]
+pub(crate) use self::asking::Replies;
 pub(crate) use self::context::DetachedContext;
 pub(crate) use self::host_state::HostState;
 pub(crate) use self::interpreters::Interpreters;
@@ -29,6 +32,7 @@ pub(crate) use self::recording::{Recorder, RunEnd, RunStart};
 #[cfg(feature = "journal")]
 pub(crate) use self::state::Prepared;
 use self::state::RunState;
+use crate::action::Person;
 use crate::event::Observer;
 use crate::registry::ScopedRegistry;
 
@@ -39,6 +43,7 @@ pub(crate) struct Request {
     pub inputs: Result<planhost_plan::Object, String>,
     pub step_outputs: bool,
     pub observer: Option<Observer>,
+    pub person: Option<Person>,
     pub foreground: Option<watch::Sender<Option<Outcome>>>,
 }
 
@@ -46,7 +51,7 @@ impl Request {
     pub fn new(subject: Subject) -> Self {
         let id = format!("{:016x}", interpreters::random_bits());
         let inputs = Ok(Default::default());
-        Self { id, subject, inputs, step_outputs: false, observer: None, foreground: None }
+        Self { id, subject, inputs, step_outputs: false, observer: None, person: None, foreground: None }
     }
 }
 
@@ -61,11 +66,11 @@ pub(crate) fn run(
     let (sandbox, store) = (host.sandbox.clone(), host.store.clone());
     let run = async move {
         let interpreters = Interpreters::new(sandbox, registry.policy.limits().resolved());
-        let Request { id, subject, inputs, step_outputs, observer, foreground } = request;
+        let Request { id, subject, inputs, step_outputs, observer, person, foreground } = request;
         let options = prepare::Options { id: &id, step_outputs, announce: observer.is_some() };
         match prepare::prepare(registry, interpreters, store, subject, inputs, options).await {
             Ok(prepared) => {
-                let state = RunState::new(id, prepared, observer);
+                let state = RunState::new(id, prepared, observer, person);
                 run_loop::run_to_end(state, cancellation, foreground).await
             }
             Err(mut report) => {

@@ -1,9 +1,10 @@
 //! What the driver needs of a journal. It is a pair of traits, since the journal is an optional feature.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use futures::future::BoxFuture;
-use planhost_engine::{Entry, Report};
+use planhost_engine::{Entry, Pending, Report};
 use planhost_plan::call::Failure;
 use planhost_plan::{ActionList, Object};
 
@@ -32,6 +33,9 @@ pub(crate) trait Recorder: Send + Sync {
 
     /// Waits until the entries up to `position` are durable.
     fn sync(&self, position: u64) -> BoxFuture<'_, Result<(), Failure>>;
+
+    /// Lets go of a run that waits for `pending`, once that is durable. After an error the run goes on.
+    fn suspend<'a>(&'a self, at_us: u64, pending: &'a [Pending], until: SystemTime) -> BoxFuture<'a, Result<(), Failure>>;
 
     /// Closes the record. The report reaches the caller after this.
     fn end<'a>(&'a self, end: RunEnd<'a>) -> BoxFuture<'a, Result<(), Failure>>;

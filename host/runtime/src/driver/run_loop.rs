@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use futures::future::BoxFuture;
-use planhost_engine::{Call, CallPath, Command, Event, Notice, Outcome, Report, Timer};
+use planhost_engine::{Call, CallPath, Command, Event, Notice, Outcome, Pending, Report, Timer};
 use planhost_plan::call::{Failure, code};
 use planhost_sandbox::should_yield;
 use tokio::sync::watch;
@@ -14,22 +14,29 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
+use super::asking::{Asked, ask, denied};
 use super::interpreters::reading_for;
 use super::jobs;
 use super::state::RunState;
 use crate::event::Event as Told;
 use crate::registry::BoundAction;
 
-/// An event, with the call that it is about if the journal needs that.
+/// What a job came to, with the call that it is about if the journal needs that.
 struct Answer {
-    event: Event,
+    asked: Asked,
     about: Option<(Arc<Call>, Arc<BoundAction>)>,
 }
 
 impl From<Event> for Answer {
     fn from(event: Event) -> Self {
-        Self { event, about: None }
+        Self { asked: Asked::Now(event), about: None }
     }
+}
+
+/// A call that waits for a person who is not here.
+struct Parked {
+    pending: Pending,
+    about: Option<(Arc<Call>, Arc<BoundAction>)>,
 }
 
 struct Driver {
@@ -43,6 +50,7 @@ struct Driver {
     spawned: JoinSet<Answer>,
     /// For [`Command::Abort`].
     abortable: HashMap<CallPath, CancellationToken>,
+    parked: Vec<Parked>,
     task_spans: HashMap<CallPath, Span>,
     /// On the run's clock, as is the time of the last event.
     deadline_us: Option<u64>,
@@ -54,7 +62,8 @@ pub(super) async fn run_to_end(
     cancellation: CancellationToken,
     foreground: Option<watch::Sender<Option<Outcome>>>,
 ) -> Report {
-    let approvals = !run.registry.policy.approvers.is_empty();
+    let policy = &run.registry.policy;
+    let approvals = policy.confirm_writes || !policy.approvers.is_empty();
     let mut driver = Driver {
         now_us: run.now_us(),
         run,
@@ -64,6 +73,7 @@ pub(super) async fn run_to_end(
         inline_has_begun: false,
         spawned: JoinSet::new(),
         abortable: HashMap::default(),
+        parked: Vec::new(),
         task_spans: HashMap::default(),
         deadline_us: None,
     };
@@ -72,7 +82,12 @@ pub(super) async fn run_to_end(
     let (mut commands, mut turn_began) = (VecDeque::new(), driver.now_us);
     loop {
         driver.run.take_commands(&mut commands);
-        if commands.is_empty() {
+        if commands.is_empty() && driver.has_only_parked_calls() {
+            // Boxed, so that every run's future need not have room for it.
+            if let Some(report) = Box::pin(driver.suspend()).await {
+                return report;
+            }
+        } else if commands.is_empty() {
             let answer = driver.next_answer().await;
             driver.report(answer);
         }
@@ -103,6 +118,10 @@ impl Driver {
             Command::Abort(call) => {
                 if let Some(cancellation) = self.abortable.get(&call) {
                     cancellation.cancel();
+                }
+                if let Some(place) = self.parked.iter().position(|it| it.pending.call == call) {
+                    let parked = self.parked.remove(place);
+                    self.refuse(parked, Failure::cancelled());
                 }
             }
             Command::Wait { timer: Timer::Deadline, ms, .. } => {
@@ -163,16 +182,16 @@ impl Driver {
                 }
                 Err(refusal) => Event::refused(&call.path, refusal),
             };
-            return self.report(Answer { event, about: Some((call, action)) });
+            return self.report(Answer { asked: Asked::Now(event), about: Some((call, action)) });
         }
         let (run, cancellation) = (self.run.clone(), self.make_abortable(&call.path));
         let job = async move {
-            let event = if only_ask {
-                Box::pin(jobs::ask(&run, &call, &action, cancellation)).await
+            let asked = if only_ask {
+                Box::pin(ask(&run, &call, &action, cancellation)).await
             } else {
-                jobs::make_call(run, &call, &action, cancellation).await
+                Asked::Now(jobs::make_call(run, &call, &action, cancellation).await)
             };
-            Answer { event, about: Some((call, action)) }
+            Answer { asked, about: Some((call, action)) }
         };
         self.start_job(Box::pin(job.instrument(span)));
     }
@@ -243,11 +262,56 @@ impl Driver {
         }
     }
 
-    fn report(&mut self, Answer { event, about }: Answer) {
-        // A cancel comes first, so that the event starts no further step.
-        if self.cancellation.take_if(|cancellation| cancellation.is_cancelled()).is_some() {
+    fn has_only_parked_calls(&self) -> bool {
+        !self.parked.is_empty() && self.inline.is_none() && self.spawned.is_empty()
+    }
+
+    /// Suspends the run. If it cannot be, its parked calls fail and it goes on.
+    async fn suspend(&mut self) -> Option<Report> {
+        if self.report_cancel() {
+            return None;
+        }
+        self.parked.sort_by(|one, other| one.pending.call.cmp(&other.pending.call));
+        let suspended = if self.run.recovering || self.cancellation.is_none() {
+            Err(denied("it needs a person's approval, and nobody is here to give it"))
+        } else {
+            self.run.suspend(self.parked.iter().map(|it| it.pending.clone()).collect()).await
+        };
+        let refusal = match suspended {
+            Ok(report) => return Some(report),
+            Err(refusal) => refusal,
+        };
+        for parked in std::mem::take(&mut self.parked) {
+            self.refuse(parked, refusal.clone());
+        }
+        None
+    }
+
+    fn refuse(&mut self, Parked { pending, about }: Parked, failure: Failure) {
+        self.report(Answer { asked: Asked::Now(Event::refused(&pending.call, failure)), about });
+    }
+
+    /// Tells the engine if the run has been cancelled since the last event, and returns whether it has.
+    fn report_cancel(&mut self) -> bool {
+        let is_new = self.cancellation.take_if(|it| it.is_cancelled()).is_some();
+        if is_new {
             self.run.report(Event::Cancelled, None);
         }
+        is_new
+    }
+
+    fn report(&mut self, Answer { asked, about }: Answer) {
+        // A cancel comes first, so that the event starts no further step.
+        self.report_cancel();
+        let event = match asked {
+            Asked::Now(event) => event,
+            Asked::Later(pending) => {
+                if !self.abortable.get(&pending.call).is_some_and(|it| it.is_cancelled()) {
+                    return self.parked.push(Parked { pending: *pending, about });
+                }
+                Event::refused(&pending.call, Failure::cancelled())
+            }
+        };
         if let Some(call) = event.call() {
             self.abortable.remove(call);
         }

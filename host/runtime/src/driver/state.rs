@@ -3,20 +3,22 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use planhost_engine::{
-    Call, CallPath, Command, Engine, Entry, Event, HookId, HookOwner, Notice, Outcome, Report,
+    Call, CallPath, Command, Engine, Entry, Event, HookId, HookOwner, Notice, Outcome, Pending, Report,
     Status,
 };
 use planhost_plan::ActionDef;
 use planhost_plan::call::{Failure, Level, Trigger, code};
 use tokio::time::Instant;
 
+use super::asking::{Replies, denied};
 use super::interpreters::Interpreters;
 use super::recording::{Recorder, RunEnd};
-use crate::action::NativeHook;
+use crate::action::{NativeHook, Person};
 use crate::event::Observer;
 use crate::registry::{RunSlots, ScopedRegistry};
 
@@ -34,6 +36,9 @@ pub(crate) struct Prepared {
     pub recovering: bool,
     /// It has `finally` steps that this driver cannot run.
     pub finally_left: bool,
+    pub replies: Replies,
+    /// If it was suspended: the ids that it waited for, and until when.
+    pub last_pause: Option<(Vec<String>, SystemTime)>,
 }
 
 impl Prepared {
@@ -47,6 +52,8 @@ impl Prepared {
             notices: Vec::new(),
             recovering: false,
             finally_left: false,
+            replies: Replies::default(),
+            last_pause: None,
         }
     }
 }
@@ -57,6 +64,9 @@ pub(super) struct RunState {
     pub interpreters: Arc<Interpreters>,
     pub slots: RunSlots,
     pub recovering: bool,
+    pub person: Option<Person>,
+    pub replies: Replies,
+    last_pause: Option<(Vec<String>, SystemTime)>,
     observer: Option<Observer>,
     recorder: Option<Arc<dyn Recorder>>,
     /// When this driver took the run on, and where the run's clock stood then.
@@ -78,7 +88,7 @@ struct Locked {
 }
 
 impl RunState {
-    pub fn new(id: String, prepared: Prepared, observer: Option<Observer>) -> Arc<Self> {
+    pub fn new(id: String, prepared: Prepared, observer: Option<Observer>, person: Option<Person>) -> Arc<Self> {
         let locked = Locked {
             engine: prepared.engine,
             commands: prepared.notices.into_iter().map(Command::Announce).collect(),
@@ -88,6 +98,9 @@ impl RunState {
         };
         Arc::new(Self {
             id,
+            person: person.or_else(|| prepared.registry.policy.person.clone()),
+            replies: prepared.replies,
+            last_pause: prepared.last_pause,
             registry: prepared.registry,
             interpreters: prepared.interpreters,
             slots: RunSlots::default(),
@@ -237,6 +250,28 @@ impl RunState {
     pub fn drop_native_hooks(&self) {
         let closures = std::mem::take(&mut self.locked.lock().native_hooks);
         drop(closures);
+    }
+
+    /// Leaves the run in the journal, to wait for `pending`. The error says why it cannot wait.
+    pub async fn suspend(&self, pending: Vec<Pending>) -> Result<Report, Failure> {
+        let Some(recorder) = &self.recorder else {
+            return Err(denied("nobody is here to ask, and without a journal the run cannot wait"));
+        };
+        let native_hook = self.locked.lock().engine.hooks().owed().find(|it| !it.is_durable()).cloned();
+        if let Some(hook) = native_hook {
+            let step = &hook.step;
+            return Err(denied(format_args!(
+                "nobody is here to ask, and the run cannot wait: the cleanup of step `{step}` lives in this process"
+            )));
+        }
+        // A call that is asked about again has no more time for that.
+        let until = match &self.last_pause {
+            Some((ids, until)) if pending.iter().any(|call| ids.contains(&call.id)) => *until,
+            _ => SystemTime::now() + self.registry.policy.limits().resolved().pause_timeout(),
+        };
+        recorder.suspend(self.now_us(), &pending, until).await?;
+        tracing::info!("run suspended");
+        Ok(self.locked.lock().engine.take_suspended_report(self.id.clone(), pending))
     }
 
     /// Answers [`Command::Finish`].

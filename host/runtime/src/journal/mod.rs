@@ -14,6 +14,7 @@
 //! # Ok(()) }
 //! ```
 
+mod pauses;
 mod recording;
 mod replay;
 mod restore;
@@ -26,7 +27,7 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use planhost_journal::Store;
 pub use planhost_journal::{
-    CallRecord, HookRecord, HookStatus, JournalError, LogRecord, RunRecord, RunStatus, RunSummary,
+    CallRecord, HookRecord, HookStatus, JournalError, LogRecord, RunFilter, RunRecord, RunStatus, RunSummary,
     StepRecord, TooLarge, Values,
 };
 
@@ -72,6 +73,16 @@ impl Journal {
     /// The latest runs, newest first.
     pub fn runs(&self, limit: usize) -> Result<Vec<RunSummary>, JournalError> {
         self.0.runs(limit)
+    }
+
+    /// The runs that `filter` lets through, newest first.
+    pub fn find(&self, filter: &RunFilter) -> Result<Vec<RunSummary>, JournalError> {
+        self.0.find(filter)
+    }
+
+    /// One run's line in the list, which is much quicker to get than [`show`](Self::show).
+    pub fn summary(&self, run: &str) -> Result<RunSummary, JournalError> {
+        self.0.summary(run)
     }
 
     /// The runs that wait for [`recover`](Self::recover). Newest first, which is the order to undo them in.

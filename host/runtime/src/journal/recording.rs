@@ -1,9 +1,10 @@
 //! The journal as the driver's place to keep runs.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use futures::future::BoxFuture;
-use planhost_engine::{ActionKind, Entry};
+use planhost_engine::{ActionKind, Entry, Pending};
 use planhost_journal::{Header, Leftover, Outline, Store, StoredPlugin};
 use planhost_plan::call::{Failure, code};
 use serde_json::value::to_raw_value;
@@ -39,6 +40,10 @@ impl Recorder for planhost_journal::Recorder {
 
     fn sync(&self, position: u64) -> BoxFuture<'_, Result<(), Failure>> {
         Box::pin(Self::sync(self, position))
+    }
+
+    fn suspend<'a>(&'a self, at_us: u64, pending: &'a [Pending], until: SystemTime) -> BoxFuture<'a, Result<(), Failure>> {
+        Box::pin(Self::suspend(self, at_us, pending, until))
     }
 
     fn end<'a>(&'a self, end: RunEnd<'a>) -> BoxFuture<'a, Result<(), Failure>> {
@@ -78,9 +83,13 @@ fn header(
         tasks: Vec::new(),
         natives: Vec::new(),
         nested_actions,
-        nested_options: policy.options,
+        nested_options: policy.options.for_other_plans(),
         disabled: Vec::new(),
         approvers: policy.approvers.len(),
+        confirm_writes: policy.confirm_writes,
+        questions: reached.iter().any(|action| matches!(action.declared.kind, ActionKind::Question)),
+        tenant: policy.tenant.clone(),
+        config_file: policy.config_file.clone(),
         step_outputs: run.step_outputs,
         steps: Outline::of(run.list),
         script_has_finally: run.list.program().script.as_ref().is_some_and(|script| script.has_finally),

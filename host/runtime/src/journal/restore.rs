@@ -91,6 +91,7 @@ impl Restorer {
 
     fn all_actions(&self, header: &Header) -> Result<Registry, Error> {
         let mut registry = self.plugins.clone();
+        registry.questions = header.questions;
         // A native action or a task may have stood in for one of a plugin's.
         for (name, def) in &header.natives {
             let def: ActionDef = serde_json::from_str(def.get())
@@ -147,6 +148,7 @@ impl Restorer {
     fn policy(&self, header: &Header) -> Policy {
         let mut policy = Policy::clone(&self.live.policy);
         policy.options = header.nested_options;
+        policy.confirm_writes |= header.confirm_writes;
         policy.only = header
             .nested_actions
             .as_ref()

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use planhost_engine::{ActionKind, Engine, Report, Setup, StepReport, StepStatus};
+use planhost_engine::{ActionKind, Engine, Pending, Report, Setup, StepReport, StepStatus};
 use planhost_journal::{Claim, History, JournalError};
 use planhost_plan::call::{Failure, code};
 use planhost_sandbox::Sandbox;
@@ -11,7 +11,8 @@ use planhost_sandbox::Sandbox;
 use super::Journal;
 use super::replay::{IfLost, Replayed, replay};
 use super::restore::Restorer;
-use crate::driver::{Prepared, Subject};
+use crate::action::Reply;
+use crate::driver::{Prepared, Replies, Subject};
 use crate::registry::{ScopedRegistry, Target};
 use crate::run::Run;
 use crate::scope::Scope;
@@ -28,7 +29,7 @@ pub enum InDoubt {
 }
 
 impl Journal {
-    /// Takes over a dead run, to go on with it when the result is awaited or started. No finished
+    /// Takes over a dead or suspended run, to go on with it when the result is awaited or started. No finished
     /// write is repeated. After an error the run is still dead.
     ///
     /// Plan, plugins, grants, limits and disabled actions come from the journal. `scope`, which may be a
@@ -40,7 +41,18 @@ impl Journal {
         run: &str,
         in_doubt: InDoubt,
     ) -> Result<Run, JournalError> {
-        let mut claim = self.0.claim(run).await?;
+        let claim = self.0.claim(run).await?;
+        let unanswered = claim.history.pending().iter().map(|call| (call.clone(), None)).collect();
+        self.go_on_with(scope, claim, in_doubt, unanswered).await
+    }
+
+    pub(super) async fn go_on_with(
+        &self,
+        scope: &Scope,
+        mut claim: Claim,
+        in_doubt: InDoubt,
+        replies: Vec<(Pending, Option<Reply>)>,
+    ) -> Result<Run, JournalError> {
         let run_id = claim.run_id.clone();
         let refusal = |reason| JournalError::NotResumable { run_id: run_id.clone(), reason };
         check_record(&claim).map_err(refusal)?;
@@ -61,7 +73,10 @@ impl Journal {
         let replayed = replayed.map_err(refusal)?;
 
         let subject = Subject::Replayed(Box::new(move |step_outputs| {
-            Box::pin(go_on(claim, registry, sandbox, setup, replayed, step_outputs))
+            Box::pin(async move {
+                let prepared = go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
+                Ok(Prepared { replies: Replies::new(replies), ..prepared })
+            })
         }));
         Ok(Run::with_id(scope.clone(), subject, run_id))
     }
@@ -72,7 +87,14 @@ impl Journal {
     /// A hook that fails stays pending, and so does a `finally` step that `scope` cannot run. A run with
     /// nothing left to do gives a report without cleanups.
     pub async fn recover(&self, scope: &Scope, run: &str) -> Result<Report, JournalError> {
-        let mut claim = self.0.claim(run).await?;
+        let claim = self.0.claim(run).await?;
+        if claim.suspension.is_some_and(|suspension| !suspension.is_over) {
+            return Err(JournalError::Suspended(claim.run_id));
+        }
+        self.clean_up(scope, claim).await
+    }
+
+    pub(super) async fn clean_up(&self, scope: &Scope, mut claim: Claim) -> Result<Report, JournalError> {
         scope.host.sandbox.hide(self.0.dir());
         let restorer = Restorer::load(scope, &mut claim).await?;
         let header = &claim.history.header;
@@ -126,7 +148,11 @@ async fn go_on(
     if let Some(events) = replayed.rewound_to {
         claim.recorder.rewind(events);
     }
-    Ok(prepared(&claim, registry, replayed))
+    let last_pause = claim.suspension.map(|suspension| {
+        claim.recorder.end_suspension();
+        (claim.history.pending().iter().map(|call| call.id.clone()).collect(), suspension.until)
+    });
+    Ok(Prepared { last_pause, ..prepared(&claim, registry, replayed) })
 }
 
 fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) -> Prepared {
@@ -140,7 +166,11 @@ fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) ->
 
 /// Fails with the reason why the record does not let the run go on.
 fn check_record(claim: &Claim) -> Result<(), String> {
-    if let Some(outcome) = claim.history.outcome() {
+    if claim.suspension.is_some_and(|suspension| suspension.is_over) {
+        return Err("nobody replied within `pause_timeout_ms`, so only recovery is left".into());
+    }
+    // A run's cleanup may have waited for an approval.
+    if let Some(outcome) = claim.history.outcome().filter(|_| claim.suspension.is_none()) {
         return Err(format!(
             "its outcome ({}) is already journaled, so only recovery is left",
             outcome.status

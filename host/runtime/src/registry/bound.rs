@@ -34,8 +34,8 @@ pub(crate) enum Target {
     Native(Arc<Native>),
     /// A dead run's native action, which this host lacks.
     Missing,
-    /// A task or `planhost.run`, which the engine runs.
-    Plan,
+    /// It has no code to call: the engine runs its plan, or a person answers it.
+    Elsewhere,
 }
 
 impl BoundAction {
@@ -52,7 +52,7 @@ impl BoundAction {
         match &self.target {
             Target::Missing => return Err(self.missing()),
             Target::Plugin(plugin, _) => plugin.obstacle.clone().map_or(Ok(()), Err)?,
-            Target::Native(_) | Target::Plan => {}
+            Target::Native(_) | Target::Elsewhere => {}
         }
         self.switches.iter().try_for_each(|switch| switch.check(&self.def().name))
     }
@@ -96,11 +96,11 @@ impl BoundAction {
             Target::Native(native) => {
                 Box::pin(native.call(inputs, limits, context).map(Attempt::from))
             }
-            Target::Missing | Target::Plan => return Err(self.missing()).into(),
+            Target::Missing | Target::Elsewhere => return Err(self.missing()).into(),
         };
         let mut attempt =
             catch_panic(running.map(Ok)).await.unwrap_or_else(|panic| Err(panic).into());
-        self.declared.vet(&mut attempt);
+        self.declared.vet(inputs, &mut attempt);
         attempt
     }
 

@@ -10,7 +10,7 @@ use planhost_sandbox::{GrantedPlugin, Grants, HostPaths};
 use super::slots::SlotPool;
 use super::snapshot::Installed;
 use super::switch::Switches;
-use crate::action::Approver;
+use crate::action::{Approver, Person};
 use crate::error::Error;
 
 #[derive(Clone)]
@@ -26,6 +26,11 @@ pub(crate) struct Policy {
     pub scope_limits: Limits,
     /// Names, or prefixes that end in `*`. `None` shows everything.
     pub only: Option<Vec<String>>,
+    pub confirm_writes: bool,
+    pub person: Option<Person>,
+    /// These two are only journaled.
+    pub tenant: Option<String>,
+    pub config_file: Option<String>,
     /// In these three, the host's comes before the scope's.
     pub approvers: Vec<Approver>,
     pub slots: Vec<Arc<SlotPool>>,

@@ -58,8 +58,9 @@ impl ScopedRegistry {
                     policy.limits_for(native.limits),
                 ),
                 Kind::Native(None) => (Target::Missing, ActionKind::Leaf, policy.limits()),
-                Kind::Task(list) => (Target::Plan, ActionKind::Task(list.clone()), policy.limits()),
-                Kind::NestedPlan => (Target::Plan, ActionKind::NestedPlan, policy.limits()),
+                Kind::Task(list) => (Target::Elsewhere, ActionKind::Task(list.clone()), policy.limits()),
+                Kind::Question => (Target::Elsewhere, ActionKind::Question, policy.limits()),
+                Kind::NestedPlan => (Target::Elsewhere, ActionKind::NestedPlan, policy.limits()),
             };
             let (def, limits) = (action.def.clone(), limits.resolved());
             let declared = Arc::new(planhost_engine::Action { def, kind, limits });

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use planhost_plan::{ActionDef, ActionList, CheckOptions, Source};
 use planhost_sandbox::{Component, Plugin, PluginOptions};
 
-use crate::action::{Action, Native, Task, check_tasks, nested_plan_def};
+use crate::action::{ASK, Action, Native, Task, check_tasks, nested_plan_def, question_def};
 use crate::error::Error;
 
 #[derive(Clone, Default)]
@@ -18,6 +18,8 @@ pub(crate) struct Registry {
     pub actions: BTreeMap<Arc<str>, Registered>,
     /// They join `actions` in [`check`](Self::check).
     tasks: BTreeMap<Arc<str>, Source>,
+    /// So does `human.ask`, unless its name is taken.
+    pub questions: bool,
 }
 
 /// A loaded plugin, with what it alone was given.
@@ -44,6 +46,7 @@ pub(crate) enum Kind {
     Native(Option<Arc<Native>>),
     Task(ActionList),
     NestedPlan,
+    Question,
 }
 
 impl Installed {
@@ -104,9 +107,11 @@ impl Registry {
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(Error::Config(format!("{name:?} cannot name an action")));
         }
-        if let Some(Registered { kind: Kind::Plugin { plugin, .. }, .. }) = self.actions.get(name)
-            && self.plugins.get(plugin).is_some_and(|plugin| plugin.is_standard)
-        {
+        let is_standard = self.actions.get(name).is_some_and(|action| match &action.kind {
+            Kind::Plugin { plugin, .. } => self.plugins.get(plugin).is_some_and(|it| it.is_standard),
+            other => matches!(other, Kind::Question),
+        });
+        if is_standard {
             self.actions.remove(name);
         }
         if self.is_taken(name) {
@@ -117,6 +122,7 @@ impl Registry {
 
     pub fn remove_action(&mut self, name: &str) -> Result<(), Error> {
         self.tasks.remove(name);
+        self.questions &= !self.actions.get(name).is_some_and(|it| matches!(it.kind, Kind::Question));
         self.actions.remove(name).map(drop).ok_or_else(|| Error::Unknown(name.to_owned()))
     }
 
@@ -132,8 +138,11 @@ impl Registry {
         // Strictness is for the plans that callers bring; a task's warnings would stop every command.
         options.deny_warnings = false;
         self.actions.retain(|_, action| !matches!(action.kind, Kind::Task(_)));
+        if self.questions && !self.is_taken(ASK) {
+            self.insert(question_def()?.into(), Kind::Question)?;
+        }
         let defs = self.actions.values().map(|action| action.def.clone()).collect();
-        for (def, list) in check_tasks(&self.tasks, defs, options)? {
+        for (def, list) in check_tasks(&self.tasks, defs, options.for_other_plans())? {
             self.actions.insert(def.name.clone(), Registered { def, kind: Kind::Task(list) });
         }
         Ok(self)

@@ -86,14 +86,14 @@ struct Field {
 
 fn lay_out(run: &RunRecord) -> Page<'_> {
     let axis = Axis::new(run);
-    let mut hooks_of_call = vec![Vec::new(); run.calls.len()];
+    let mut hooks_of_step = vec![Vec::new(); run.steps.len()];
     for hook in &run.cleanups {
-        if let Some(hooks) = hooks_of_call.get_mut(hook.call) {
+        if let Some(hooks) = hooks_of_step.get_mut(hook.outermost_step) {
             hooks.push(hook);
         }
     }
     let rows: Vec<_> =
-        run.steps.iter().map(|step| Row::new(run, step, &axis, &hooks_of_call)).collect();
+        run.steps.iter().zip(hooks_of_step).map(|(step, hooks)| Row::new(run, step, &axis, hooks)).collect();
     let sum = |of: fn(&Totals) -> u64| {
         text::grouped(rows.iter().map(|row| of(&row.totals)).fold(0, u64::saturating_add))
     };
@@ -118,7 +118,7 @@ impl<'a> Row<'a> {
         run: &'a RunRecord,
         step: &'a StepRecord,
         axis: &Axis,
-        hooks_of_call: &[Vec<&'a HookRecord>],
+        hooks: Vec<&'a HookRecord>,
     ) -> Self {
         let (calls, left_out) = facts::calls_to_show(run, step, MOST_CALLS);
         let error = step
@@ -126,13 +126,6 @@ impl<'a> Row<'a> {
             .as_ref()
             .filter(|error| calls.iter().all(|call| call.error.as_ref() != Some(error)));
         let calls: Vec<_> = calls.into_iter().map(|record| Call::new(run, record)).collect();
-        let hooks: Vec<_> = step
-            .calls
-            .iter()
-            .filter_map(|&call| hooks_of_call.get(call))
-            .flatten()
-            .copied()
-            .collect();
         let troubled = step.error.is_some()
             || calls.iter().any(|call| call.status != "succeeded")
             || hooks.iter().any(|hook| hook.error.is_some());

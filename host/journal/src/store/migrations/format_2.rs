@@ -31,7 +31,7 @@ pub(super) fn convert(transaction: &Transaction<'_>, leases: &Leases) -> Result<
             insert_lines(transaction, id, &text)?;
         }
     }
-    Ok(transaction.execute_batch("ALTER TABLE runs RENAME COLUMN settled TO cleaned_up")?)
+    Ok(transaction.execute_batch(include_str!("format_2.sql"))?)
 }
 
 fn convert_run(text: &[u8]) -> Option<Vec<u8>> {

@@ -1,17 +1,14 @@
-//! `--confirm`: asks before each call that writes.
+//! Asks the person at the terminal: for approvals under `--confirm`, and the questions of `human.ask`.
 
 use std::io::{self, IsTerminal as _};
 
-use planhost::{Approval, Effect, Value};
+use planhost::{Pending, PendingKind, Reply};
 use tokio::io::{AsyncBufReadExt as _, AsyncRead, BufReader, Lines};
 use tokio::sync::Mutex;
 
 use crate::input::files;
-use crate::render::{self, BOLD, paint};
+use crate::render;
 use crate::sys;
-
-/// Longer inputs are shown first, so that they do not push a path or an address off the screen.
-const SHORT_INPUT_BYTES: usize = 400;
 
 type Answers = Lines<BufReader<Box<dyn AsyncRead + Send + Unpin>>>;
 
@@ -26,61 +23,58 @@ struct Dialogue {
     allows_all: bool,
 }
 
+/// Whether someone can type an answer.
+pub fn is_at_terminal() -> bool {
+    io::stdin().is_terminal() || (files::stdin_is_used() && io::stderr().is_terminal())
+}
+
 impl Operator {
-    /// `Err` holds why the call is refused.
-    pub async fn approve(&self, request: Approval) -> Result<(), String> {
-        if request.action.effect != Effect::Write {
-            return Ok(());
-        }
+    /// Approvals may come through a pipe too. A question waits for later unless a person is here.
+    pub async fn reply(&self, pending: Pending) -> Reply {
         let mut dialogue = self.0.lock().await;
-        if dialogue.allows_all {
-            return Ok(());
+        match pending.kind {
+            PendingKind::Approval if dialogue.allows_all => return Reply::Approve,
+            PendingKind::Question if !is_at_terminal() => return Reply::Later,
+            _ => {}
         }
         let _screen = render::reserve_screen();
-        render::prompt(
-            &describe(&request).map_err(|error| format!("its inputs cannot be shown: {error}"))?,
-        );
+        match render::describe_pending(&pending) {
+            Ok(text) => render::prompt(&text),
+            Err(error) => return Reply::Refuse(format!("its inputs cannot be shown: {error}")),
+        }
+        match pending.kind {
+            PendingKind::Approval => dialogue.approval().await.unwrap_or_else(Reply::Refuse),
+            // Ctrl-D leaves the question for later.
+            PendingKind::Question => dialogue.answer(&pending).await.unwrap_or(Reply::Later),
+        }
+    }
+}
+
+impl Dialogue {
+    async fn approval(&mut self) -> Result<Reply, String> {
         loop {
-            match dialogue
-                .ask("Allow it? [y]es, [N]o, [a]ll: ")
-                .await?
-                .trim()
-                .to_lowercase()
-                .as_str()
-            {
-                "y" | "yes" => return Ok(()),
-                "a" | "all" => break,
+            match self.ask("Allow it? [y]es, [N]o, [a]ll: ").await?.trim().to_lowercase().as_str() {
+                "y" | "yes" => break,
+                "a" | "all" => {
+                    self.allows_all = true;
+                    break;
+                }
                 "" | "n" | "no" => return Err("you answered no".to_owned()),
                 _ => {}
             }
         }
-        dialogue.allows_all = true;
-        Ok(())
+        Ok(Reply::Approve)
     }
-}
 
-/// The call with every input whole, as JSON whose control characters are escaped.
-fn describe(request: &Approval) -> io::Result<String> {
-    let step = paint(BOLD, render::one_line(&request.step));
-    let action = paint(BOLD, render::one_line(&request.action.name));
-    let mut long = String::new();
-    let mut short = String::new();
-    for (name, value) in request.action.flatten_inputs(&request.inputs).iter() {
-        let encoding = if matches!(value, Value::Bytes(_)) { " (bytes, in base64)" } else { "" };
-        let line = format!(
-            "  {}{encoding}: {}\n",
-            render::one_line(name),
-            render::json_text(value, false)?
-        );
-        if line.len() > SHORT_INPUT_BYTES { long += &line } else { short += &line }
+    async fn answer(&mut self, question: &Pending) -> Result<Reply, String> {
+        loop {
+            match question.read_answer(&self.ask("Your answer (Ctrl-D for later): ").await?) {
+                Ok(answer) => return Ok(Reply::Answer(answer)),
+                Err(cause) => render::prompt(&format!("That does not fit: {}\n", render::one_line(&cause))),
+            }
+        }
     }
-    if !long.is_empty() {
-        long += &format!("That is for step {step}, which calls {action}\n");
-    }
-    Ok(format!("Step {step} is about to call {action}\n{long}{short}"))
-}
 
-impl Dialogue {
     async fn ask(&mut self, question: &str) -> Result<String, String> {
         let answers = match &mut self.answers {
             Some(answers) => answers,
