@@ -7,12 +7,12 @@ mod fixture;
 mod kills;
 mod library;
 mod meaning;
-mod process;
+pub mod process;
 mod recovering;
 mod resuming;
 mod showing;
 mod storage;
-mod tracker;
+pub mod tracker;
 
 use planhost::journal::{Journal, RunRecord};
 use serde_json::{Value, json};

@@ -57,7 +57,8 @@ impl Journal {
         let refusal = |reason| JournalError::NotResumable { run_id: run_id.clone(), reason };
         check_record(&claim).map_err(refusal)?;
         let mut steps: Vec<_> = claim.history.in_doubt().map(|call| call.step.clone()).collect();
-        if in_doubt == InDoubt::Refuse && !steps.is_empty() {
+        // A run is only suspended at such a write after someone has chosen to repeat it.
+        if in_doubt == InDoubt::Refuse && claim.suspension.is_none() && !steps.is_empty() {
             steps.dedup();
             return Err(JournalError::InDoubt { run_id, steps });
         }
