@@ -11,9 +11,11 @@ use planhost_engine::{
     Status, Timer,
 };
 use planhost_plan::Value;
+use planhost_plan::call::interpreter::Turn;
 use planhost_plan::call::{Attempt, Failure, Trigger, by_name};
 
 use crate::model::{Answer, World, flag};
+use crate::script::Script;
 
 /// What may happen after an event.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,14 @@ pub enum Mishap {
     Resume,
     /// A crash, and then `recover`.
     Recover,
+}
+
+impl Mishap {
+    /// One to three, each after one of the first `events`.
+    pub fn random(rng: &mut Rng, events: usize) -> Vec<(usize, Self)> {
+        let kinds = [Self::Resume, Self::Resume, Self::Recover, Self::Cancel];
+        (0..rng.usize(1..4)).map(|_| (rng.usize(1..=events), kinds[rng.usize(..4)])).collect()
+    }
 }
 
 pub struct Simulated {
@@ -43,6 +53,7 @@ enum Job {
     Act(Arc<Call>, Answer),
     End(Arc<Call>, Answer),
     Hook(Arc<Hook>),
+    Advance,
     Tell(Event),
     Decide(Box<Outcome>, bool),
     Finish,
@@ -50,6 +61,9 @@ enum Job {
 
 struct Driver<'a> {
     setup: &'a Setup,
+    script: Option<&'a Script>,
+    /// Those that its interpreter has taken.
+    turns: Vec<Turn>,
     rng: &'a mut Rng,
     engine: Engine,
     jobs: Vec<Job>,
@@ -68,9 +82,11 @@ struct Driver<'a> {
 }
 
 /// Each mishap follows the event of its number, counted over the whole simulation.
-pub fn simulate(setup: &Setup, rng: &mut Rng, mishaps: &[(usize, Mishap)]) -> Simulated {
+pub fn simulate(setup: &Setup, script: Option<&Script>, rng: &mut Rng, mishaps: &[(usize, Mishap)]) -> Simulated {
     let mut driver = Driver {
         setup,
+        script,
+        turns: Vec::new(),
         rng,
         engine: Engine::new(setup.clone()),
         jobs: Vec::new(),
@@ -124,12 +140,12 @@ impl Driver<'_> {
         self.log.truncate(self.rng.usize(self.durable..=self.log.len()));
         (self.must_be_durable, self.durable) = (self.log.len(), self.log.len());
         self.engine = Engine::new(self.setup.clone());
-        for (at, event, _) in &self.log {
-            self.engine.handle(*at, event.clone());
-            while self.engine.next_command().is_some() {}
+        for (at, event, _) in self.log.clone() {
+            self.handle(at, event);
         }
         for (_, event, _) in &self.log {
             if let Event::HookDeferred(hook) = event
+                && !hook.is_call()
                 && !self.has_ended(&hook.call)
             {
                 self.cut_off_hooks.insert(hook.id);
@@ -145,10 +161,23 @@ impl Driver<'_> {
         self.start();
     }
 
+    fn handle(&mut self, at: u64, event: Event) -> Vec<Command> {
+        if let Event::Advanced { .. } = event {
+            self.turns = self.turns_with_the_open_one();
+        }
+        self.engine.handle(at, event);
+        std::iter::from_fn(|| self.engine.next_command()).collect()
+    }
+
+    fn turns_with_the_open_one(&self) -> Vec<Turn> {
+        let advance = self.engine.open_turn(&CallPath::default()).unwrap();
+        let earlier = advance.fresh.as_ref().map_or(&self.turns, |fresh| &fresh.earlier);
+        earlier.iter().chain([&advance.turn]).cloned().collect()
+    }
+
     fn tell(&mut self, event: Event) {
         let at = self.log.len() as u64;
-        self.engine.handle(at, event.clone());
-        let commands: Vec<_> = std::iter::from_fn(|| self.engine.next_command()).collect();
+        let commands = self.handle(at, event.clone());
         self.log.push((at, event, commands.clone()));
         for command in commands {
             match command {
@@ -158,10 +187,12 @@ impl Driver<'_> {
                     self.jobs.push(Job::Start(call));
                 }
                 Command::Abort(call) => drop(self.aborted.insert(call)),
-                Command::Wait { timer: timer @ Timer::Retry(_), .. } => {
+                Command::Wait { timer: timer @ (Timer::Retry(_) | Timer::Sleep(_)), .. } => {
                     self.jobs.push(Job::Tell(Event::TimerFired(timer)));
                 }
                 Command::RunHook { hook, .. } => self.jobs.push(Job::Hook(hook)),
+                Command::Advance(_) => self.jobs.push(Job::Advance),
+                Command::Record(event) => self.tell(*event),
                 Command::Sync => self.must_be_durable = self.log.len(),
                 Command::Decide { outcome, durable } => {
                     self.jobs.push(Job::Decide(outcome, durable))
@@ -191,7 +222,8 @@ impl Driver<'_> {
                 if self.writes.insert(call.path.clone(), answer.clone()).is_none() {
                     self.world.trail.extend(answer.write.clone());
                 } else {
-                    assert!(!self.has_outcome(), "recovery repeated {:?}", call.path);
+                    let is_hook = self.engine.hooks().owed().any(|hook| hook.call.outermost_step() == call.path.outermost_step() && hook.is_call());
+                    assert!(is_hook || !self.has_outcome(), "recovery repeated {:?}", call.path);
                 }
                 self.jobs.push(Job::End(call, answer));
             }
@@ -210,6 +242,10 @@ impl Driver<'_> {
                 let error =
                     (may_fail && self.rng.u8(..8) == 0).then(|| Failure::new("stuck", "").into());
                 self.jobs.push(Job::Tell(Event::HookEnded { hook: hook.id, error }));
+            }
+            Job::Advance => {
+                let end = self.script.unwrap().take_turns(&self.turns_with_the_open_one()).into();
+                self.tell(Event::Advanced { plan: CallPath::default(), end, reading: 0 });
             }
             Job::Tell(event) => self.tell(event),
             Job::Decide(outcome, durable) => {

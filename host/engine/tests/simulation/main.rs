@@ -8,6 +8,8 @@
 mod driver;
 mod interpreter;
 mod model;
+mod script;
+mod scripts;
 mod setup;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,19 +27,20 @@ use self::model::{Plan, Shape, World};
 const SHAPE: Shape = Shape { max_steps: 7, depth: 2, retries: true };
 const RUNS_PER_PLAN: u64 = 10;
 
+fn runs_wanted() -> u64 {
+    std::env::var("SIMULATION_RUNS").map_or(3000, |runs| runs.parse().unwrap())
+}
+
 #[test]
 fn random_runs_keep_every_invariant() {
-    let runs = std::env::var("SIMULATION_RUNS").map_or(3000, |runs| runs.parse().unwrap());
+    let runs = runs_wanted();
     let mut endings = BTreeMap::<_, u64>::new();
     for seed in 0..runs / RUNS_PER_PLAN {
         let mut rng = Rng::with_seed(seed);
         let case = Case::new(seed, &mut rng);
         let events = case.run(&mut rng, &[]).log.len();
         for _ in 1..RUNS_PER_PLAN {
-            let kinds = [Mishap::Resume, Mishap::Resume, Mishap::Recover, Mishap::Cancel];
-            let mishaps: Vec<_> = (0..rng.usize(1..4))
-                .map(|_| (rng.usize(1..=events), kinds[rng.usize(..4)]))
-                .collect();
+            let mishaps = Mishap::random(&mut rng, events);
             *endings.entry(case.run(&mut rng, &mishaps).report.status.to_string()).or_default() +=
                 1;
         }
@@ -78,9 +81,9 @@ impl Case {
     /// Simulates one run, and checks it.
     fn run(&self, rng: &mut Rng, mishaps: &[(usize, Mishap)]) -> Simulated {
         let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            let run = simulate(&self.setup, rng, mishaps);
+            let run = simulate(&self.setup, None, rng, mishaps);
             self.check_results(&run);
-            self.check_replay(&run);
+            check_replay(&self.setup, &run);
             self.check_finally(&run);
             check_hooks(&run);
             run
@@ -99,16 +102,6 @@ impl Case {
                 assert_eq!(Meaning::of(&run.report, world, &self.expected), self.expected);
                 assert_eq!(run.report.succeeded(), self.expected.culprit.is_none());
             }
-        }
-    }
-
-    /// The events, read back from JSON, give the same commands.
-    fn check_replay(&self, run: &Simulated) {
-        let mut engine = Engine::new(self.setup.clone());
-        for (at, event, commands) in &run.log {
-            engine.handle(*at, through_json(event));
-            let again: Vec<_> = std::iter::from_fn(|| engine.next_command()).collect();
-            assert_eq!(&through_json(&again), commands, "after {event:?}");
         }
     }
 
@@ -140,6 +133,16 @@ impl Case {
         }
     }
 }
+
+    /// The events, read back from JSON, give the same commands.
+    fn check_replay(setup: &Setup, run: &Simulated) {
+        let mut engine = Engine::new(setup.clone());
+        for (at, event, commands) in &run.log {
+            engine.handle(*at, through_json(event));
+            let again: Vec<_> = std::iter::from_fn(|| engine.next_command()).collect();
+            assert_eq!(&through_json(&again), commands, "after {event:?}");
+        }
+    }
 
 /// Every hook ran, but no undo of a call that succeeded in a run that did.
 fn check_hooks(run: &Simulated) {

@@ -28,6 +28,15 @@ static WORLD: LazyLock<Actions> = LazyLock::new(|| {
 pub fn of(plan: &Plan, rng: &mut Rng) -> Setup {
     let mut actions = WORLD.clone();
     let plan = check(plan, "task", &mut actions);
+    with_random_settings(plan, actions, rng)
+}
+
+pub fn of_script(text: &str, rng: &mut Rng) -> Setup {
+    let plan = catalog(&WORLD).check(text).unwrap_or_else(|rejected| panic!("{rejected}"));
+    with_random_settings(plan, WORLD.clone(), rng)
+}
+
+fn with_random_settings(plan: ActionList, actions: Actions, rng: &mut Rng) -> Setup {
     Setup {
         inputs: plan.bind_inputs(&Object::default()).unwrap(),
         plan,
@@ -50,9 +59,11 @@ fn check(plan: &Plan, name: &str, actions: &mut Actions) -> ActionList {
             add(actions, planhost_engine::task_def(name.into(), &list), ActionKind::Task(list));
         }
     }
-    let catalog: Catalog =
-        actions.values().map(|action| CatalogEntry::new(action.def.clone())).collect();
-    catalog.check(&plan.to_json(name)).unwrap_or_else(|rejected| panic!("{rejected}"))
+    catalog(actions).check(&plan.to_json(name)).unwrap_or_else(|rejected| panic!("{rejected}"))
+}
+
+fn catalog(actions: &Actions) -> Catalog {
+    actions.values().map(|action| CatalogEntry::new(action.def.clone())).collect()
 }
 
 fn add(actions: &mut Actions, def: ActionDef, kind: ActionKind) {
