@@ -58,7 +58,9 @@ impl Hooks {
             Event::CallEnded { call, attempt, .. } if attempt.result.is_ok() => {
                 self.call_succeeded(call);
             }
-            Event::CallStarted(call) | Event::CallRefused { call, .. } if !self.attempts.is_empty() => {
+            Event::CallStarted(call) | Event::CallRefused { call, .. }
+                if !self.attempts.is_empty() =>
+            {
                 if let Some(last) = self.attempts.get_mut(&call.with_attempt(0)) {
                     *last = call.attempt().max(*last);
                 }

@@ -46,7 +46,10 @@ mod setup;
 
 pub use hooks::Hooks;
 pub use pending::{Pending, PendingKind};
-pub use protocol::{Advance, Call, CallPath, Command, Entry, Event, FreshInterpreter, Hook, HookId, HookOwner, Notice, Timer};
+pub use protocol::{
+    Advance, Call, CallPath, Command, Entry, Event, FreshInterpreter, Hook, HookId, HookOwner,
+    Notice, Timer,
+};
 pub use report::{CleanupReport, Outcome, Report, Status, StepReport, StepStatus, add_warning};
 pub use run::Engine;
 pub use schedule::{needed_steps, stages};

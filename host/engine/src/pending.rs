@@ -88,7 +88,11 @@ impl HasExactForm for Pending {
     type Form = (Self, CallPath, Exact);
 
     fn to_form(&self) -> Self::Form {
-        (Self { inputs: Object::default(), ..self.clone() }, self.call.clone(), self.inputs.to_form())
+        (
+            Self { inputs: Object::default(), ..self.clone() },
+            self.call.clone(),
+            self.inputs.to_form(),
+        )
     }
 
     fn from_form((pending, call, inputs): Self::Form) -> Self {

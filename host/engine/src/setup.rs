@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use planhost_plan::call::{Attempt, Failure, ResolvedLimits, Slots, code, given_schema, hold_to_given_schema, mib, size, validate};
+use planhost_plan::call::{
+    Attempt, Failure, ResolvedLimits, Slots, code, given_schema, hold_to_given_schema, mib, size,
+    validate,
+};
 use planhost_plan::{ActionDef, ActionList, Catalog, CheckOptions, Effect, Value};
 
 /// All that a run depends on, apart from its events.

@@ -89,7 +89,8 @@ impl Claim {
             plugins.map(|plugin| component(connection, &plugin.sha256)).collect()
         })?;
         let buffer = WriteBuffer::new(row.id.clone(), lease);
-        let until = SystemTime::UNIX_EPOCH + Duration::from_micros(row.suspended_until_us.unsigned_abs());
+        let until =
+            SystemTime::UNIX_EPOCH + Duration::from_micros(row.suspended_until_us.unsigned_abs());
         let suspension = Suspension { until, is_over: until <= SystemTime::now() };
         Ok(Self {
             recorder: Arc::new(Recorder::new(store.clone(), buffer, history.header.may_suspend())),
@@ -108,7 +109,9 @@ impl Claim {
     pub async fn commit_outcome(&self) -> Result<Event, JournalError> {
         let outcome = self.history.outcome().unwrap_or_else(|| {
             let why = match self.suspension {
-                Some(Suspension { is_over: true, .. }) => "nobody replied within `pause_timeout_ms`",
+                Some(Suspension { is_over: true, .. }) => {
+                    "nobody replied within `pause_timeout_ms`"
+                }
                 Some(_) => "the run was cancelled while it was suspended",
                 None => "the process died before the run ended",
             };

@@ -61,7 +61,8 @@ impl Store {
         let written = Line::Header(header.into()).write_to(&mut first_line);
         written.map_err(|error| Failure::host(code::JOURNAL_FAILED, error))?;
         let (id, name, component) = (id.to_owned(), name.to_owned(), Box::new(component));
-        let buffer = self.insert(NewRun { id, name, tenant, digests, component, first_line }).await?;
+        let buffer =
+            self.insert(NewRun { id, name, tenant, digests, component, first_line }).await?;
         Ok(Recorder::new(self.clone(), buffer, may_suspend))
     }
 }
@@ -83,7 +84,9 @@ impl Recorder {
             Entry::CallRefused(call, def, failure) => {
                 Some(Line::Refused(call_start(at, call, def), failure.clone().into()))
             }
-            Entry::CallEnded(call, def, attempt) => Some(self.call_end(at, call, def, attempt, crowded)),
+            Entry::CallEnded(call, def, attempt) => {
+                Some(self.call_end(at, call, def, attempt, crowded))
+            }
             Entry::Other(Event::Decided(outcome)) => Some(Line::Decided {
                 at,
                 status: outcome.status,
@@ -102,46 +105,58 @@ impl Recorder {
         })
     }
 
-fn call_end<'a>(
-    &self,
-    at: u64,
-    call: &'a Call,
-    def: &ActionDef,
-    attempt: &Attempt,
-    crowded: bool,
-) -> Line<'a> {
-    let room = match call.effect {
-        Effect::Read | Effect::Write if self.may_suspend && !call.task => ROOM_BEFORE_A_PAUSE,
-        _ if crowded || call.task => ROOM_TO_SHOW,
-        Effect::Pure => ROOM_FOR_PURE,
-        _ => ROOM_FOR_EFFECTS,
-    };
-    let may_be_repeated = !call.task && call.effect != Effect::Write;
-    let (mut outputs, mut error, mut lost_details) = (None, None, false);
-    match &attempt.result {
-        Ok(slots) => outputs = Some(Packed::of_slots(&def.outputs, slots, room, may_be_repeated)),
-        Err(failure) => {
-            let kept = within(failure, ROOM_FOR_EFFECTS);
-            lost_details = !call.task && kept.details.is_some() != failure.details.is_some();
-            error = Some(kept);
+    fn call_end<'a>(
+        &self,
+        at: u64,
+        call: &'a Call,
+        def: &ActionDef,
+        attempt: &Attempt,
+        crowded: bool,
+    ) -> Line<'a> {
+        let room = match call.effect {
+            Effect::Read | Effect::Write if self.may_suspend && !call.task => ROOM_BEFORE_A_PAUSE,
+            _ if crowded || call.task => ROOM_TO_SHOW,
+            Effect::Pure => ROOM_FOR_PURE,
+            _ => ROOM_FOR_EFFECTS,
+        };
+        let may_be_repeated = !call.task && call.effect != Effect::Write;
+        let (mut outputs, mut error, mut lost_details) = (None, None, false);
+        match &attempt.result {
+            Ok(slots) => {
+                outputs = Some(Packed::of_slots(&def.outputs, slots, room, may_be_repeated))
+            }
+            Err(failure) => {
+                let kept = within(failure, ROOM_FOR_EFFECTS);
+                lost_details = !call.task && kept.details.is_some() != failure.details.is_some();
+                error = Some(kept);
+            }
         }
+        let is_needed = !call.task && call.effect != Effect::Pure;
+        if lost_details
+            || (is_needed && outputs.as_ref().is_some_and(|outputs| !outputs.is_whole()))
+        {
+            self.unkept_step.get_or_init(|| call.step.clone());
+        }
+        let (call, fuel) = (Cow::Borrowed(&call.path), attempt.fuel);
+        Line::Ended { at, call, fuel, outputs, error, lost_details }
     }
-    let is_needed = !call.task && call.effect != Effect::Pure;
-    if lost_details || (is_needed && outputs.as_ref().is_some_and(|outputs| !outputs.is_whole())) {
-        self.unkept_step.get_or_init(|| call.step.clone());
-    }
-    let (call, fuel) = (Cow::Borrowed(&call.path), attempt.fuel);
-    Line::Ended { at, call, fuel, outputs, error, lost_details }
-}
 
     /// Makes it durable that the run is suspended until `until`, and lets go of the run.
     /// After an error it is still live.
-    pub async fn suspend(&self, at: u64, pending: &[Pending], until: SystemTime) -> Result<(), Failure> {
+    pub async fn suspend(
+        &self,
+        at: u64,
+        pending: &[Pending],
+        until: SystemTime,
+    ) -> Result<(), Failure> {
         if let Some(step) = self.unkept_step.get() {
-            let why = format!("the run cannot be suspended: a result of step `{step}` is too large to keep");
+            let why = format!(
+                "the run cannot be suspended: a result of step `{step}` is too large to keep"
+            );
             return Err(Failure::host(code::LIMIT_EXCEEDED, why));
         }
-        let until_us = jiff::Timestamp::try_from(until).unwrap_or(jiff::Timestamp::MAX).as_microsecond();
+        let until_us =
+            jiff::Timestamp::try_from(until).unwrap_or(jiff::Timestamp::MAX).as_microsecond();
         let pending = pending.iter().map(Pending::to_form).collect();
         let line = Line::Suspended { at, until_us, pending };
         self.sync(self.buffer.append(&self.store.writer, |_| Some(line))).await?;

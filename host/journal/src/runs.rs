@@ -37,7 +37,9 @@ impl Store {
         let tenant = if filter.tenant.is_some() { "tenant = ?1" } else { "?1 IS NULL" };
         // Only a lock tells the first two apart, and a suspended run from one that is being resumed.
         let status = match filter.status {
-            Some(RunStatus::Running | RunStatus::Dead) => "NOT cleaned_up AND status IS NULL AND suspended_until_us = 0".into(),
+            Some(RunStatus::Running | RunStatus::Dead) => {
+                "NOT cleaned_up AND status IS NULL AND suspended_until_us = 0".into()
+            }
             Some(RunStatus::Suspended) => "NOT cleaned_up AND suspended_until_us > 0".into(),
             Some(ended) => format!("status = '{ended}'"),
             None => "true".into(),

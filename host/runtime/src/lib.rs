@@ -21,7 +21,9 @@ pub use builder::HostBuilder;
 pub use error::Error;
 pub use event::{Event, Events};
 pub use host::{Host, Registration};
-pub use planhost_engine::{CleanupReport, Outcome, Pending, PendingKind, Report, Status, StepReport, StepStatus, stages};
+pub use planhost_engine::{
+    CleanupReport, Outcome, Pending, PendingKind, Report, Status, StepReport, StepStatus, stages,
+};
 pub use planhost_plan::call::{Failure, FailureSource, Level, Limits, Trigger};
 pub use planhost_plan::{
     ActionDef, ActionList, Catalog, CatalogEntry, CatalogError, CheckOptions, Diagnostic, Effect,

@@ -38,7 +38,10 @@ fn resume(desk: &Desk, replies: &[&str]) -> Finished {
 #[track_caller]
 fn pending(finished: Finished) -> (String, Value) {
     let mut report = finished.exits(6).json();
-    assert_eq!((&report["status"], report["pending"].as_array().unwrap().len()), (&json!("suspended"), 1));
+    assert_eq!(
+        (&report["status"], report["pending"].as_array().unwrap().len()),
+        (&json!("suspended"), 1)
+    );
     let mut pending = report["pending"][0].take();
     (pending.as_object_mut().unwrap().shift_remove("id").unwrap().as_str().unwrap().into(), pending)
 }
@@ -51,8 +54,12 @@ fn status(desk: &Desk) -> Value {
 fn a_question_suspends_the_run_and_an_answer_goes_on_from_what_it_had_read() {
     let desk = desk_with(ASKING);
     let (id, question) = pending(start(&desk, &[]));
-    let inputs = json!({"question": "How many pears?", "schema": {"type": "integer", "minimum": 1}});
-    assert_eq!(question, json!({"kind": "question", "step": question["step"], "action": "human.ask", "inputs": inputs}));
+    let inputs =
+        json!({"question": "How many pears?", "schema": {"type": "integer", "minimum": 1}});
+    assert_eq!(
+        question,
+        json!({"kind": "question", "step": question["step"], "action": "human.ask", "inputs": inputs})
+    );
     desk.planhost(&["show", "last"]).exits(0).says(&format!("--answer {id}=VALUE"));
     desk.planhost(&["recover"]).exits(0).says("Nothing to recover");
     desk.planhost(&["recover", "last"]).exits(2).says("is suspended");
@@ -91,7 +98,8 @@ fn cancel_and_a_pause_that_is_over_both_clean_up() {
     for is_over in [false, true] {
         let desk = desk_with(ASKING);
         desk.write("short.toml", "[limits]\npause_timeout_ms = 0");
-        let (id, _) = pending(start(&desk, if is_over { &["--config", "short.toml"] } else { &[] }));
+        let (id, _) =
+            pending(start(&desk, if is_over { &["--config", "short.toml"] } else { &[] }));
         if is_over {
             resume(&desk, &["--answer", &format!("{id}=1")]).exits(2).says("pause_timeout_ms");
         }
@@ -105,7 +113,8 @@ fn cancel_and_a_pause_that_is_over_both_clean_up() {
 #[test]
 fn each_write_waits_for_its_approval_in_cleanup_too() {
     let write = |path| json!({"id": path, "action": "fs.append_text", "args": {"path": format!("out/{path}"), "text": "x".repeat(9000)}});
-    let desk = desk_with(&json!({"steps": [write("a"), write("b")], "finally": [write("c")]}).to_string());
+    let desk =
+        desk_with(&json!({"steps": [write("a"), write("b")], "finally": [write("c")]}).to_string());
     let (id, call) = pending(start(&desk, &["--confirm", "--suspend"]));
     assert_eq!((&call["kind"], &call["inputs"]), (&json!("approval"), &write("a")["args"]));
     assert!(!desk.path("out/a").exists());
@@ -115,7 +124,10 @@ fn each_write_waits_for_its_approval_in_cleanup_too() {
     assert_eq!((&call["step"], status(&desk)), (&json!("c"), json!("suspended")));
     let report = resume(&desk, &["--approve", &id]).exits(1).json();
     assert_eq!((&report["error"]["code"], status(&desk)), (&json!("denied"), json!("failed")));
-    assert_eq!((desk.read("out/a").len(), desk.path("out/b").exists(), desk.read("out/c").len()), (9000, false, 9000));
+    assert_eq!(
+        (desk.read("out/a").len(), desk.path("out/b").exists(), desk.read("out/c").len()),
+        (9000, false, 9000)
+    );
 }
 
 #[test]
@@ -125,25 +137,31 @@ fn of_approvals_at_once_one_counts() {
     let mut command = desk.command(&["resume", "last", "--approve", &id]);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let racing: Vec<_> = (0..6).map(|_| command.spawn().unwrap()).collect();
-    let mut codes: Vec<_> = racing.into_iter().map(|mut it| it.wait().unwrap().code().unwrap()).collect();
+    let mut codes: Vec<_> =
+        racing.into_iter().map(|mut it| it.wait().unwrap().code().unwrap()).collect();
     codes.sort_unstable();
     assert_eq!((codes, desk.read("out/log")), (vec![0, 2, 2, 2, 2, 2], "old+".into()));
 }
 
 #[test]
 fn a_large_read_is_kept_whole_for_the_pause() {
-    let desk = desk_with("big = fs.read_text(path='in.txt').text\nhuman.ask(question='?')\nlen(big)");
+    let desk =
+        desk_with("big = fs.read_text(path='in.txt').text\nhuman.ask(question='?')\nlen(big)");
     desk.write("in.txt", "x".repeat(17 << 20));
     let (id, _) = pending(start(&desk, &[]));
     desk.write("in.txt", "");
-    assert_eq!(resume(&desk, &["--answer", &format!("{id}=")]).exits(0).json()["outputs"]["result"], 17 << 20);
+    assert_eq!(
+        resume(&desk, &["--answer", &format!("{id}=")]).exits(0).json()["outputs"]["result"],
+        17 << 20
+    );
 }
 
 #[test]
 fn a_question_is_denied_without_a_journal_and_during_cleanup() {
     let report = start(&desk_with(ASKING), &["--no-journal"]).exits(1).json();
     assert_eq!(report["error"]["code"], "denied");
-    let plan = json!({"steps": [], "finally": [{"action": "human.ask", "args": {"question": "?"}}]});
+    let plan =
+        json!({"steps": [], "finally": [{"action": "human.ask", "args": {"question": "?"}}]});
     let report = start(&desk_with(&plan.to_string()), &[]).exits(4).json();
     assert_eq!(report["steps"][0]["error"]["code"], "denied");
 }
@@ -154,5 +172,8 @@ fn the_manuals_script_waits_and_goes_on() {
     desk.write("out/a.log", "").write("out/b.log", "");
     let (id, _) = pending(start(&desk, &[]));
     let report = resume(&desk, &["--answer", &format!("{id}=yes")]).exits(0).json();
-    assert_eq!((&report["outputs"], desk.path("out/a.log").exists()), (&json!({"removed": 2}), false));
+    assert_eq!(
+        (&report["outputs"], desk.path("out/a.log").exists()),
+        (&json!({"removed": 2}), false)
+    );
 }

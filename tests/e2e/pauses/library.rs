@@ -16,8 +16,10 @@ async fn a_person_who_is_there_answers_off_the_clock() {
         tokio::time::sleep(Duration::from_millis(1500)).await;
         Reply::Answer(question.read_answer(" Yes ").unwrap())
     };
-    let builder = World::new().builder().limits(Limits::default().timeout_ms(1000).run_timeout_ms(1000));
-    let plan = json!([{"action": "human.ask", "args": {"question": "?", "schema": {"type": "boolean"}}}]);
+    let builder =
+        World::new().builder().limits(Limits::default().timeout_ms(1000).run_timeout_ms(1000));
+    let plan =
+        json!([{"action": "human.ask", "args": {"question": "?", "schema": {"type": "boolean"}}}]);
     let report = run(&builder.person(slowly).build().await.unwrap(), &plan.to_string()).await;
     assert_eq!((report.outputs["answer"].as_bool(), report.writes.len()), (Some(true), 0));
 }
@@ -37,7 +39,10 @@ async fn a_hook_sends_some_calls_to_a_person_and_the_others_finish_first() {
     let plan = json!([{"action": "world.write", "for_each": ["large 1", "small", "large 2"], "concurrency": 3,
         "args": {"text": "ref:$item"}}]);
     let report = scope.run(&scope.check(&plan).unwrap()).await;
-    assert_eq!((report.status, report.pending.len(), world.writes()), (Status::Suspended, 2, vec!["small".into()]));
+    assert_eq!(
+        (report.status, report.pending.len(), world.writes()),
+        (Status::Suspended, 2, vec!["small".into()])
+    );
 
     // Pruning passes it by, and it is found by its tenant alone.
     run(&host, "1").await;
@@ -59,12 +64,14 @@ async fn a_hook_sends_some_calls_to_a_person_and_the_others_finish_first() {
 #[tokio::test]
 async fn a_run_whose_cleanup_lives_in_the_process_is_not_suspended() {
     let (desk, nothing) = (Desk::new(), json!({"type": "object"}));
-    let lock = Action::dynamic("lock", nothing.clone(), nothing, async |inputs, context: Context| {
-        context.defer("unlock", Trigger::Always, async || Ok(()))?;
-        Ok(inputs)
-    });
+    let lock =
+        Action::dynamic("lock", nothing.clone(), nothing, async |inputs, context: Context| {
+            context.defer("unlock", Trigger::Always, async || Ok(()))?;
+            Ok(inputs)
+        });
     let builder = World::new().builder().journal(Journal::open(desk.state_dir()).unwrap());
-    let report = run(&builder.action(lock).build().await.unwrap(), "lock()\nhuman.ask(question='?')").await;
+    let report =
+        run(&builder.action(lock).build().await.unwrap(), "lock()\nhuman.ask(question='?')").await;
     assert_eq!((error_code(&report), report.cleanups.len()), ("denied", 1));
 }
 

@@ -36,7 +36,8 @@ def main(origin: str):
 
 #[test]
 fn killed_at_two_hundred_moments_it_resumes_on_its_path_or_cleans_up() {
-    let workers: Vec<_> = (0..WORKERS as u64).map(|seed| std::thread::spawn(move || kill_many(seed))).collect();
+    let workers: Vec<_> =
+        (0..WORKERS as u64).map(|seed| std::thread::spawn(move || kill_many(seed))).collect();
     let mut endings = BTreeMap::<&str, usize>::new();
     for ending in workers.into_iter().flat_map(|worker| worker.join().unwrap()) {
         *endings.entry(ending).or_default() += 1;
@@ -66,11 +67,14 @@ fn kill_many(seed: u64) -> Vec<&'static str> {
         process.kill();
         let Some(run) = journal.waiting().unwrap().pop() else { continue };
         let calls = journal.show(&run.run_id).unwrap().calls;
-        let cut_off = calls.iter().find(|call| call.ended_us.is_none() && call.action == "http.request");
-        let cut_off = cut_off.map(|call| call.inputs.kept["url"].to_string()[origin.len()..].to_owned());
+        let cut_off =
+            calls.iter().find(|call| call.ended_us.is_none() && call.action == "http.request");
+        let cut_off =
+            cut_off.map(|call| call.inputs.kept["url"].to_string()[origin.len()..].to_owned());
 
         let resumes = run.status == RunStatus::Dead && rng.bool();
-        let command = if resumes { &["resume", "last", "--retry-in-doubt"][..] } else { &["recover"] };
+        let command =
+            if resumes { &["resume", "last", "--retry-in-doubt"][..] } else { &["recover"] };
         desk.planhost(command).exits(0);
         let succeeded = journal.summary(&run.run_id).unwrap().status == RunStatus::Succeeded;
         assert!(succeeded || !resumes);
@@ -89,7 +93,10 @@ fn kill_many(seed: u64) -> Vec<&'static str> {
 fn check_requests(requests: &[String], succeeded: bool, resumed: bool, cut_off: Option<&str>) {
     let parts: Vec<_> = requests[0].split('/').collect();
     let (start, count) = (format!("/{}/{}/", parts[1], parts[2]), parts[2].parse().unwrap());
-    assert!(requests.iter().all(|path| path.starts_with(&start)), "it took another path: {requests:?}");
+    assert!(
+        requests.iter().all(|path| path.starts_with(&start)),
+        "it took another path: {requests:?}"
+    );
     let times = |what: &str, n: usize| {
         let path = format!("{start}{what}/{n}");
         (requests.iter().filter(|seen| **seen == path).count(), cut_off == Some(&path))
@@ -97,7 +104,10 @@ fn check_requests(requests: &[String], succeeded: bool, resumed: bool, cut_off: 
     let expect_once = |what, n| {
         let (seen, was_cut_off) = times(what, n);
         let other = if resumed { 2 } else { 0 };
-        assert!(seen == 1 || (was_cut_off && seen == other), "{what}/{n}, {cut_off:?}: {requests:?}");
+        assert!(
+            seen == 1 || (was_cut_off && seen == other),
+            "{what}/{n}, {cut_off:?}: {requests:?}"
+        );
     };
     (0..2).for_each(|n| expect_once("finally", n));
     for n in 0..count {
@@ -117,8 +127,12 @@ fn a_script_that_no_longer_asks_for_the_same_calls_is_not_resumed() {
                   finally:\n    fs.write_text(path='c', text='')";
     desk.write("plan.py", script);
     Process::die_after(&desk, &["run", "plan.py", "--allow-write", "."], "y");
-    let change = "UPDATE pieces SET text = CAST(replace(CAST(text AS TEXT), '''one''', '''two''') AS BLOB)";
-    rusqlite::Connection::open(desk.state_dir().join("journal.db")).unwrap().execute(change, []).unwrap();
+    let change =
+        "UPDATE pieces SET text = CAST(replace(CAST(text AS TEXT), '''one''', '''two''') AS BLOB)";
+    rusqlite::Connection::open(desk.state_dir().join("journal.db"))
+        .unwrap()
+        .execute(change, [])
+        .unwrap();
 
     desk.planhost(&["resume", "last"]).exits(2).says("no longer asks for the same calls");
     desk.planhost(&["recover"]).exits(4).says("`finally` blocks were not run");

@@ -57,7 +57,9 @@ async fn a_step_that_could_not_be_undone_is_not_made() {
 #[tokio::test]
 async fn bad_inputs_of_a_hook_fail_where_it_is_registered() {
     let world = World::new();
-    let report = run(&world.host().await, "undo(world.write, text=json.loads('1'))\nworld.write(text='a')").await;
+    let report =
+        run(&world.host().await, "undo(world.write, text=json.loads('1'))\nworld.write(text='a')")
+            .await;
     assert_eq!((error_code(&report), world.writes().len()), ("invalid-input", 0));
 }
 
@@ -75,7 +77,11 @@ async fn a_hook_may_be_retried_or_be_a_task_with_hooks_of_its_own() {
 async fn a_hook_needs_the_approval_that_any_call_needs() {
     let world = World::new();
     let refuse = async |call: Approval| Err(format!("not {}", call.inputs["text"]));
-    let report = run(&world.builder().approve(refuse).build().await.unwrap(), "defer(world.write, text='this')").await;
+    let report = run(
+        &world.builder().approve(refuse).build().await.unwrap(),
+        "defer(world.write, text='this')",
+    )
+    .await;
     assert_eq!(report.cleanups[0].error.as_ref().unwrap().message, "not this");
     assert!(report.cleanup_failed && world.writes().is_empty());
 }
@@ -85,7 +91,8 @@ async fn a_hook_that_fails_stops_no_other_and_waits_for_recover() {
     let (world, desk) = (World::new(), Desk::new());
     let journal = Journal::open(desk.state_dir()).unwrap();
     let host = world.builder().journal(journal.clone()).build().await.unwrap();
-    let report = run(&host, "defer(world.write, text='first')\ndefer(world.write, text='flaky')").await;
+    let report =
+        run(&host, "defer(world.write, text='first')\ndefer(world.write, text='flaky')").await;
     assert!(report.succeeded() && report.cleanup_failed);
     assert!(journal.recover(&host, &report.run_id).await.unwrap().cleanup_failed);
     assert!(!journal.recover(&host, &report.run_id).await.unwrap().cleanup_failed);

@@ -14,17 +14,24 @@ async fn inputs_outputs_and_printed_text() {
     let report = host.run(&list).input("a", 40).await;
     assert_eq!(Value::from(report.outputs).to_json(), json!({"sum": 42, "printed": "adding\n"}));
     assert_eq!(host.run(&list).input("a", "x").await.status, Status::Rejected);
-    assert_eq!(run(&host, "x = [1, 2]\nx + [3]").await.outputs["result"].to_json(), json!([1, 2, 3]));
+    assert_eq!(
+        run(&host, "x = [1, 2]\nx + [3]").await.outputs["result"].to_json(),
+        json!([1, 2, 3])
+    );
     assert!(run(&host, "x = 1").await.outputs.is_empty());
 }
 
 #[tokio::test]
 async fn each_call_site_is_a_step_with_its_line_and_its_first_calls() {
-    let script = "for n in range(150):\n    world.write(text=str(n))\nif n < 0:\n    world.read(text='no')";
+    let script =
+        "for n in range(150):\n    world.write(text=str(n))\nif n < 0:\n    world.read(text='no')";
     let report = run(&World::new().host().await, script).await;
     let facts: Vec<_> =
         report.steps.iter().map(|it| (it.line, it.status, it.attempts, it.steps.len())).collect();
-    assert_eq!(facts, [(Some(2), StepStatus::Succeeded, 150, 100), (Some(4), StepStatus::NotRun, 0, 0)]);
+    assert_eq!(
+        facts,
+        [(Some(2), StepStatus::Succeeded, 150, 100), (Some(4), StepStatus::NotRun, 0, 0)]
+    );
     assert_eq!(report.writes["world.write"], 150);
 }
 
@@ -39,12 +46,16 @@ async fn a_failed_call_is_an_exception_and_uncaught_the_runs_failure() {
     let report = run(&host, "saved = world.write(text='fail 2')\nworld.write(text='never')").await;
     let error = report.error.unwrap();
     assert_eq!((error.code.as_str(), error.step.as_deref()), ("broken", Some("saved")));
-    assert_eq!((report.steps[0].status, report.steps[1].status), (StepStatus::Failed, StepStatus::NotRun));
+    assert_eq!(
+        (report.steps[0].status, report.steps[1].status),
+        (StepStatus::Failed, StepStatus::NotRun)
+    );
 }
 
 #[tokio::test]
 async fn another_exception_is_a_script_error_with_its_line() {
-    let script = "Here it is:\n```python\ndef ratio(n):\n    return 1 / n\nprint('before')\nratio(0)\n```";
+    let script =
+        "Here it is:\n```python\ndef ratio(n):\n    return 1 / n\nprint('before')\nratio(0)\n```";
     let report = run(&standard_host().await, script).await;
     let error = report.error.unwrap();
     assert_eq!(error.code, "script-error");
@@ -78,7 +89,8 @@ async fn the_reads_of_a_comprehension_overlap_with_the_first_failure_first() {
     let report = run(&host, "[world.read(text=f'meet {n}').text for n in range(3)]").await;
     assert_eq!(report.outputs["result"].to_json(), json!(["meet 0", "meet 1", "meet 2"]));
 
-    let report = run(&host, "[world.read(text=t) for t in ['ok', 'fail 1', 'hang', 'fail 2']]").await;
+    let report =
+        run(&host, "[world.read(text=t) for t in ['ok', 'fail 1', 'hang', 'fail 2']]").await;
     assert_eq!(report.error.unwrap().message, "fail 1");
     assert_eq!(report.steps[0].attempts, 2);
 }
@@ -94,12 +106,18 @@ async fn scripts_and_plans_call_each_other_as_tasks() {
     let host = builder.allow_nested_plans(true).build().await.unwrap();
     let script = r#"[twice(word="a").both, decode('{"k": 1}').result, planhost.run(plan="shout('b')").outputs]"#;
     let report = run(&host, script).await;
-    assert_eq!(report.outputs["result"].to_json(), json!(["A A", {"k": 1}, {"loud": "B"}]), "{report:?}");
+    assert_eq!(
+        report.outputs["result"].to_json(),
+        json!(["A A", {"k": 1}, {"loud": "B"}]),
+        "{report:?}"
+    );
 }
 
 #[tokio::test]
 async fn a_sleep_is_not_bound_by_the_time_for_a_call() {
-    let host = World::new().builder().limits(Limits::default().timeout_ms(1000)).build().await.unwrap();
-    let report = run(&host, "began = time.time()\ntime.sleep(1.2)\ntime.time() - began >= 1.2").await;
+    let host =
+        World::new().builder().limits(Limits::default().timeout_ms(1000)).build().await.unwrap();
+    let report =
+        run(&host, "began = time.time()\ntime.sleep(1.2)\ntime.time() - began >= 1.2").await;
     assert_eq!(report.outputs["result"].as_bool(), Some(true), "{report:?}");
 }

@@ -47,12 +47,20 @@ async fn each_limit_stops_it_with_its_code() {
         ("while True: world.read(text='again')", usual.calls(50), "limit-exceeded"),
         ("while True: time.time()", usual.calls(50), "limit-exceeded"),
         ("while True: time.sleep(0)", usual.calls(50), "limit-exceeded"),
-        ("while True: print('x' * 300_000); world.read(text='again')", usual.output_mb(1), "limit-exceeded"),
+        (
+            "while True: print('x' * 300_000); world.read(text='again')",
+            usual.output_mb(1),
+            "limit-exceeded",
+        ),
         ("time.sleep(3600)", usual.run_timeout_ms(3000), "timeout"),
     ] {
         let world = World::new();
         let report = run(&limited(&world, limits).await, &holding(body)).await;
-        assert_eq!((report.status, error_code(&report)), (Status::Failed, code), "{body}: {report:?}");
+        assert_eq!(
+            (report.status, error_code(&report)),
+            (Status::Failed, code),
+            "{body}: {report:?}"
+        );
         assert_eq!(world.writes(), CLEANED_UP, "{body}");
         assert!(!report.cleanup_failed, "{body}");
     }
@@ -87,7 +95,10 @@ async fn a_cancel_lets_a_finally_block_finish() {
     let script = "try:\n    pass\nfinally:\n    world.write(text='hold')\n    world.write(text='rest')\n\
                   world.write(text='went on')";
     let report = world.cancel_when_waiting(&world.host().await, script).await;
-    assert_eq!((report.status, world.writes()), (Status::Cancelled, vec!["hold".into(), "rest".into()]));
+    assert_eq!(
+        (report.status, world.writes()),
+        (Status::Cancelled, vec!["hold".into(), "rest".into()])
+    );
 }
 
 #[tokio::test]
@@ -106,7 +117,8 @@ async fn a_finally_block_that_does_not_end_leaves_the_outer_ones_to_run() {
         let script = format!(
             "try:\n    try:\n        while True: pass\n    finally:\n        {inner}\nfinally:\n    world.write(text='outer')"
         );
-        let report = run(&limited(&world, Limits::default().fuel(200_000_000)).await, &script).await;
+        let report =
+            run(&limited(&world, Limits::default().fuel(200_000_000)).await, &script).await;
         assert_eq!((error_code(&report), report.cleanup_failed), ("out-of-fuel", true), "{inner}");
         assert_eq!(world.writes().last().unwrap(), "outer", "{inner}");
     }

@@ -37,7 +37,8 @@ impl World {
     }
 
     pub fn builder(&self) -> HostBuilder {
-        let (write, read) = (self.action("write", Effect::Write), self.action("read", Effect::Read));
+        let (write, read) =
+            (self.action("write", Effect::Write), self.action("read", Effect::Read));
         Host::builder().cache_dir(cache_dir()).standard_plugins().action(write).action(read)
     }
 
@@ -47,10 +48,6 @@ impl World {
 
     pub fn writes(&self) -> Vec<String> {
         self.0.writes.lock().clone()
-    }
-
-    pub fn reads(&self) -> Vec<String> {
-        self.0.reads.lock().clone()
     }
 
     /// Runs a script, and cancels it as soon as one of its calls has announced a wait.
@@ -74,10 +71,16 @@ impl World {
         Action::dynamic(&format!("world.{name}"), text.clone(), text, call).effect(effect)
     }
 
-    async fn call(self, effect: Effect, inputs: Object, context: Context) -> Result<Object, Failure> {
+    async fn call(
+        self,
+        effect: Effect,
+        inputs: Object,
+        context: Context,
+    ) -> Result<Object, Failure> {
         let text = inputs["text"].as_str().unwrap();
         let times = {
-            let mut seen = if effect == Effect::Write { &self.0.writes } else { &self.0.reads }.lock();
+            let mut seen =
+                if effect == Effect::Write { &self.0.writes } else { &self.0.reads }.lock();
             seen.push(text.to_owned());
             seen.iter().filter(|earlier| *earlier == text).count()
         };

@@ -70,7 +70,9 @@ impl Dialogue {
         loop {
             match question.read_answer(&self.ask("Your answer (Ctrl-D for later): ").await?) {
                 Ok(answer) => return Ok(Reply::Answer(answer)),
-                Err(cause) => render::prompt(&format!("That does not fit: {}\n", render::one_line(&cause))),
+                Err(cause) => {
+                    render::prompt(&format!("That does not fit: {}\n", render::one_line(&cause)))
+                }
             }
         }
     }

@@ -37,14 +37,18 @@ impl Replies {
         for argument in self.answer {
             let (id, written) = argument.split_once('=').context("--answer takes ID=VALUE")?;
             let text = serde_json::json!({"properties": {id: {"type": "string"}}});
-            let read = values::read(&[format!("{id}={written}")], &Port::from_object_schema(&text)?)?;
+            let read =
+                values::read(&[format!("{id}={written}")], &Port::from_object_schema(&text)?)?;
             for (name, value) in read.iter() {
                 let question = pending.iter().find(|question| question.id == id);
                 let answer = match (question, value) {
                     (Some(question), Value::Text(typed)) => question.read_answer(typed).ok(),
                     _ => None,
                 };
-                replies.push((name.to_owned(), Reply::Answer(answer.unwrap_or_else(|| value.clone()))));
+                replies.push((
+                    name.to_owned(),
+                    Reply::Answer(answer.unwrap_or_else(|| value.clone())),
+                ));
             }
         }
         Ok(replies)

@@ -94,11 +94,8 @@ fn tell(report: &Report, record: &RunRecord, verb: &str, still_waits: bool) {
             hook.error.as_ref().map(|error| format!(": {}", render::indented(&error.message, 2)));
         render::note(format_args!("{}{}", render::cleanup_line(hook), why.unwrap_or_default()));
     }
-    let verdict = if report.cleanup_failed {
-        paint(WARN, "Partly recovered")
-    } else {
-        paint(GOOD, verb)
-    };
+    let verdict =
+        if report.cleanup_failed { paint(WARN, "Partly recovered") } else { paint(GOOD, verb) };
     let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
     let done = count(report.cleanups.len() - pending, "cleanup");
     let left = if pending > 0 {

@@ -12,6 +12,7 @@ mod screen;
 mod terminal;
 mod text;
 
+pub use self::pending::{describe_pending, waiting_for};
 pub use diagnostics::{diagnostics, rejected, tally};
 pub use live::{Live, compile_progress};
 pub use outputs::{json, json_line};
@@ -22,4 +23,3 @@ pub use screen::{
     status_style, warning, write_exact,
 };
 pub use text::{indented, json_text, preview};
-pub use self::pending::{describe_pending, waiting_for};

@@ -46,11 +46,16 @@ pub enum HookOwner {
 impl Hook {
     /// Its entry in the report, once it has ended with this error or with none.
     pub fn report(&self, error: Option<Failure>) -> CleanupReport {
-        let (HookOwner::Plugin(owner) | HookOwner::Native(owner) | HookOwner::Action(owner)) = &self.owner;
+        let (HookOwner::Plugin(owner) | HookOwner::Native(owner) | HookOwner::Action(owner)) =
+            &self.owner;
         CleanupReport {
             plugin: owner.clone(),
             step: self.step.clone(),
-            token: if self.is_call() { shorten(&self.token, MAX_SHORT_TEXT) } else { self.token.clone() },
+            token: if self.is_call() {
+                shorten(&self.token, MAX_SHORT_TEXT)
+            } else {
+                self.token.clone()
+            },
             status: if error.is_some() { StepStatus::Failed } else { StepStatus::Succeeded },
             error,
         }

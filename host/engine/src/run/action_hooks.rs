@@ -91,7 +91,8 @@ impl Engine {
         self.running_hook = Some(hook);
         let action = self.setup.as_ref().and_then(|setup| setup.actions.get(name)).cloned();
         let (Some(action), Ok(given)) = (action, given) else {
-            let failure = Failure::host(code::LOAD_FAILED, format!("`{name}` cannot be called here"));
+            let failure =
+                Failure::host(code::LOAD_FAILED, format!("`{name}` cannot be called here"));
             return self.give_result(&path, Err(failure).into());
         };
         if action.runs_plan() && !self.budgets.hooks_renewed {
@@ -144,7 +145,9 @@ impl Engine {
     pub(super) fn recorded(&mut self, event: &Event) {
         self.unrecorded.retain(|waiting| match (waiting, event) {
             (Event::HookDeferred(waiting), Event::HookDeferred(hook)) => waiting.call != hook.call,
-            (Event::HookEnded { hook: waiting, .. }, Event::HookEnded { hook, .. }) => waiting != hook,
+            (Event::HookEnded { hook: waiting, .. }, Event::HookEnded { hook, .. }) => {
+                waiting != hook
+            }
             _ => true,
         });
     }

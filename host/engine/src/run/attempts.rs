@@ -212,7 +212,8 @@ impl Engine {
             self.calls.insert(path, open);
             return;
         }
-        let retry = open.terms.retry.filter(|retry| failure.retryable && path.attempt() < retry.attempts);
+        let retry =
+            open.terms.retry.filter(|retry| failure.retryable && path.attempt() < retry.attempts);
         let Some(retry) = retry else { return self.end_call(open, Err(*failure)) };
         if open.stopped || self.is_stopped(&path.parent()) {
             return self.end_call(open, Err(Failure::cancelled()));
@@ -250,7 +251,9 @@ impl Engine {
         let OpenCall { call, terms, text_bytes, tally, nested, .. } = *open;
         self.budgets.text_bytes -= text_bytes;
         let measured = result.and_then(|outputs| {
-            if terms.has_undo { self.register_undo(&call.path, &outputs, call.cleanup)?; }
+            if terms.has_undo {
+                self.register_undo(&call.path, &outputs, call.cleanup)?;
+            }
             let bytes = self.measure_result(&outputs, call.cleanup)?;
             Ok((outputs, bytes))
         });

@@ -196,7 +196,9 @@ impl Engine {
             }
             Event::Advanced { plan, end, reading } => self.advanced(plan, *end, reading),
             Event::ScriptLost(plan) => self.script_lost(plan),
-            Event::TimerFired(Timer::Sleep(plan)) => self.tell_script(plan, |script| script.slept()),
+            Event::TimerFired(Timer::Sleep(plan)) => {
+                self.tell_script(plan, |script| script.slept())
+            }
             Event::HookEnded { hook, .. } => self.hook_ended(hook),
             Event::HookDismissed(hook) => self.forget_hook_call(hook),
             Event::HookDeferred(_) => {}

@@ -113,8 +113,10 @@ impl Engine {
             failure.step = outcome.error.take().and_then(|cancelled| cancelled.step);
             (outcome.status, outcome.error) = (Status::Failed, Some(failure));
         }
-        let durable =
-            self.has_written || plan.has_finally_steps() || self.hooks.pending().next().is_some() || !self.unrecorded.is_empty();
+        let durable = self.has_written
+            || plan.has_finally_steps()
+            || self.hooks.pending().next().is_some()
+            || !self.unrecorded.is_empty();
         plan.proposed = Some(outcome.clone());
         self.commands.push_back(Command::Decide { outcome, durable });
     }
@@ -286,7 +288,13 @@ fn new_plan(
                 limits.fuel = limits.fuel.min(caller.fuel);
                 limits.timeout_ms = limits.timeout_ms.min(caller.timeout_ms);
             }
-            PlanScheduler::Script(ScriptScheduler::new((program, script), path, inputs, settings, limits))
+            PlanScheduler::Script(ScriptScheduler::new(
+                (program, script),
+                path,
+                inputs,
+                settings,
+                limits,
+            ))
         }
     };
     let counted = Held::default();

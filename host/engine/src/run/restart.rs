@@ -11,7 +11,8 @@ impl Engine {
         self.cleanups.clear();
         (self.postponed_hooks, self.budgets.hooks_renewed) = ((Vec::new(), 0), false);
         self.restart_clock();
-        self.commands.extend(self.unrecorded.iter().map(|event| Command::Record(event.clone().into())));
+        self.commands
+            .extend(self.unrecorded.iter().map(|event| Command::Record(event.clone().into())));
         for script in self.open_scripts() {
             self.tell_script(script, |script| script.reopen());
         }

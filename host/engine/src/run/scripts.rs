@@ -57,7 +57,8 @@ impl Engine {
         let is_all_cleanup = plan.is_cleanup();
         let Some(script) = plan.scheduler.script() else { return };
         if self.budgets.cleanup.stopped && (is_all_cleanup || script.waits_in_finally()) {
-            script.abandon(Failure::over_limit("cleanup was stopped", self.budgets.cleanup_exceeded));
+            script
+                .abandon(Failure::over_limit("cleanup was stopped", self.budgets.cleanup_exceeded));
             self.stop_calls(self.calls_of(path));
         } else if !is_all_cleanup {
             script.cancel();

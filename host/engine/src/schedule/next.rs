@@ -65,7 +65,14 @@ pub(crate) struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { retry: None, fuel: u64::MAX, timeout_ms: u64::MAX, cleanup: false, repeat_if_cut_off: false, has_undo: false }
+        Self {
+            retry: None,
+            fuel: u64::MAX,
+            timeout_ms: u64::MAX,
+            cleanup: false,
+            repeat_if_cut_off: false,
+            has_undo: false,
+        }
     }
 }
 
@@ -108,4 +115,3 @@ pub(crate) struct Ending {
     /// What a script's interpreter burnt.
     pub fuel: u64,
 }
-

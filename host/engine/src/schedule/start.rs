@@ -89,7 +89,7 @@ impl Scheduler {
             timeout_ms: step.timeout_ms.unwrap_or(u64::MAX),
             cleanup: self.is_cleanup(unit.step),
             repeat_if_cut_off: false,
-has_undo: step.undo.is_some(),
+            has_undo: step.undo.is_some(),
         };
         Start { unit, inputs, text_bytes, terms }
     }

@@ -57,10 +57,13 @@ impl ScriptScheduler {
         let has_port = |name: &str| ports.iter().any(|port| &*port.name == name);
         // A task has only the outputs that the checker could name.
         let fits_ports = |fields: &Object| {
-            !has_port("result") || (!fields.is_empty() && fields.iter().all(|(name, _)| has_port(name)))
+            !has_port("result")
+                || (!fields.is_empty() && fields.iter().all(|(name, _)| has_port(name)))
         };
         match value {
-            Value::Object(fields) if !self.settings.is_task || fits_ports(&fields) => (*fields).clone(),
+            Value::Object(fields) if !self.settings.is_task || fits_ports(&fields) => {
+                (*fields).clone()
+            }
             Value::Null if !(self.settings.is_task && has_port("result")) => Object::default(),
             other => Object::from_iter([("result", other)]),
         }
@@ -68,7 +71,10 @@ impl ScriptScheduler {
 
     fn uncaught_call_failure(&mut self, number: u64) -> Failure {
         let Some(call) = usize::try_from(number).ok().and_then(|it| self.failures.get(it)) else {
-            return Failure::host(code::SCRIPT_ERROR, "the script raised a failure that no call had");
+            return Failure::host(
+                code::SCRIPT_ERROR,
+                "the script raised a failure that no call had",
+            );
         };
         let failure = self.sites.blame(call.site, &call.failure);
         if call.in_finally {
@@ -83,7 +89,8 @@ impl ScriptScheduler {
             let index = usize::try_from(line.checked_sub(1)?).ok()?;
             self.script.lines.get(index).copied().filter(|line| *line > 0)
         };
-        let mut text = if message.is_empty() { kind.to_owned() } else { format!("{kind}: {message}") };
+        let mut text =
+            if message.is_empty() { kind.to_owned() } else { format!("{kind}: {message}") };
         let mut details = Object::from_iter([("exception", kind.into())]);
         if let Some(line) = traceback.iter().rev().find_map(own_line) {
             text = format!("line {line}: {text}");
@@ -108,7 +115,11 @@ impl ScriptScheduler {
         // The failure of a call is in the report of its site already.
         if let Some(error) = self.finally_error.filter(|error| error.step.is_none()) {
             let unnamed = StepReport::not_run("finally".into(), "script".into());
-            steps.push(StepReport { status: StepStatus::Failed, error: Some(error.into()), ..unnamed });
+            steps.push(StepReport {
+                status: StepStatus::Failed,
+                error: Some(error.into()),
+                ..unnamed
+            });
         }
         Ending { outcome, steps, finally_failed, fuel: self.fuel }
     }

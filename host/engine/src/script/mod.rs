@@ -22,10 +22,10 @@ mod transcript;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use planhost_plan::Object;
 use planhost_plan::call::interpreter::{Answer, CallError, Pause, Request, Turn, TurnEnd};
 use planhost_plan::call::{Failure, ResolvedLimits, Slots, code, mib};
 use planhost_plan::ir::{Program, Script};
-use planhost_plan::Object;
 
 use self::batch::Batch;
 pub(crate) use self::inputs::read_inputs;
@@ -321,7 +321,13 @@ impl ScriptScheduler {
             self.stop.cause.get_or_insert(failure);
         }
         let replays = self.stop.replays + 1;
-        self.stop = Stop { wanted: true, raised: true, replays, cause: self.stop.cause.take(), ..Stop::default() };
+        self.stop = Stop {
+            wanted: true,
+            raised: true,
+            replays,
+            cause: self.stop.cause.take(),
+            ..Stop::default()
+        };
         let replay = self.transcript.up_to_last_checkpoint().filter(|_| replays <= MAX_REPLAYS);
         let Some(replay) = replay else { return self.end_stopped() };
         self.printed.truncate(replay.printed_bytes);

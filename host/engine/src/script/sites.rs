@@ -81,7 +81,8 @@ impl Sites {
             StepStatus::Failed if site.has_succeeded => StepStatus::Succeeded,
             status => status,
         };
-        report.error = error.filter(|_| report.status != StepStatus::Succeeded).cloned().map(Box::new);
+        report.error =
+            error.filter(|_| report.status != StepStatus::Succeeded).cloned().map(Box::new);
         result
     }
 

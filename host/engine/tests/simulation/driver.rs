@@ -82,7 +82,12 @@ struct Driver<'a> {
 }
 
 /// Each mishap follows the event of its number, counted over the whole simulation.
-pub fn simulate(setup: &Setup, script: Option<&Script>, rng: &mut Rng, mishaps: &[(usize, Mishap)]) -> Simulated {
+pub fn simulate(
+    setup: &Setup,
+    script: Option<&Script>,
+    rng: &mut Rng,
+    mishaps: &[(usize, Mishap)],
+) -> Simulated {
     let mut driver = Driver {
         setup,
         script,
@@ -222,7 +227,9 @@ impl Driver<'_> {
                 if self.writes.insert(call.path.clone(), answer.clone()).is_none() {
                     self.world.trail.extend(answer.write.clone());
                 } else {
-                    let is_hook = self.engine.hooks().owed().any(|hook| hook.call.outermost_step() == call.path.outermost_step() && hook.is_call());
+                    let is_hook = self.engine.hooks().owed().any(|hook| {
+                        hook.call.outermost_step() == call.path.outermost_step() && hook.is_call()
+                    });
                     assert!(is_hook || !self.has_outcome(), "recovery repeated {:?}", call.path);
                 }
                 self.jobs.push(Job::End(call, answer));

@@ -134,15 +134,15 @@ impl Case {
     }
 }
 
-    /// The events, read back from JSON, give the same commands.
-    fn check_replay(setup: &Setup, run: &Simulated) {
-        let mut engine = Engine::new(setup.clone());
-        for (at, event, commands) in &run.log {
-            engine.handle(*at, through_json(event));
-            let again: Vec<_> = std::iter::from_fn(|| engine.next_command()).collect();
-            assert_eq!(&through_json(&again), commands, "after {event:?}");
-        }
+/// The events, read back from JSON, give the same commands.
+fn check_replay(setup: &Setup, run: &Simulated) {
+    let mut engine = Engine::new(setup.clone());
+    for (at, event, commands) in &run.log {
+        engine.handle(*at, through_json(event));
+        let again: Vec<_> = std::iter::from_fn(|| engine.next_command()).collect();
+        assert_eq!(&through_json(&again), commands, "after {event:?}");
     }
+}
 
 /// Every hook ran, but no undo of a call that succeeded in a run that did.
 fn check_hooks(run: &Simulated) {

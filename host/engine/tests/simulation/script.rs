@@ -21,16 +21,27 @@ pub struct Script {
 #[derive(Debug)]
 pub enum Statement {
     /// A write, and the hook that is registered right after it.
-    Write { site: usize, hook: Option<usize>, fail_percent: u64 },
+    Write {
+        site: usize,
+        hook: Option<usize>,
+        fail_percent: u64,
+    },
     /// Three reads that overlap.
-    Reads { site: usize, fail_percent: u64 },
+    Reads {
+        site: usize,
+        fail_percent: u64,
+    },
     Sleep,
     /// Runs out of fuel.
     Spin,
     /// `except Exception: pass`.
     Catch(Vec<Statement>),
     /// A `try` that begins with one write, and has another in its `finally`.
-    Hold { take: usize, body: Vec<Statement>, release: usize },
+    Hold {
+        take: usize,
+        body: Vec<Statement>,
+        release: usize,
+    },
 }
 
 impl Script {
@@ -55,7 +66,11 @@ impl Script {
             8..20 => {
                 let site = self.site(depth, "write");
                 let hook = [None, Some("defer"), Some("undo")][rng.usize(..3)];
-                Statement::Write { site, hook: hook.map(|kind| self.site(depth, kind)), fail_percent }
+                Statement::Write {
+                    site,
+                    hook: hook.map(|kind| self.site(depth, kind)),
+                    fail_percent,
+                }
             }
             20..23 => {
                 self.line(depth, "try:");
@@ -88,7 +103,8 @@ impl Script {
     /// What the last of these turns comes to. It keeps no state, and so begins anew each time.
     pub fn take_turns(&self, turns: &[Turn]) -> TurnEnd {
         let has_finally = self.text.contains("finally");
-        let mut machine = Machine { turns, has_finally, checkpoints: 0, in_finally: false, seen: Vec::new() };
+        let mut machine =
+            Machine { turns, has_finally, checkpoints: 0, in_finally: false, seen: Vec::new() };
         let result = match machine.block(&self.body) {
             Ok(()) => Ok(Request::Returned(machine.seen.into())),
             Err(Exit::Asks(request)) => Ok(request),
@@ -161,9 +177,13 @@ impl Machine<'_> {
             let inputs = json!({"scope": "", "step": site, "item": item, "data": self.seen, "fail_percent": fail_percent});
             SiteCall { site, inputs: serde_json::from_value(inputs).unwrap() }
         });
-        let request = Request::Calls { calls: calls.collect(), keep_going: false, cleanup: self.in_finally };
+        let request =
+            Request::Calls { calls: calls.collect(), keep_going: false, cleanup: self.in_finally };
         let Answer::Results(results) = self.ask(request)? else { panic!("calls got no results") };
-        results.into_iter().map(|result| result.map_err(|error| Exit::Failed(error.number))).collect()
+        results
+            .into_iter()
+            .map(|result| result.map_err(|error| Exit::Failed(error.number)))
+            .collect()
     }
 
     fn ask(&mut self, request: Request) -> Result<Answer, Exit> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use planhost_engine::{Event, Status};
-use planhost_plan::call::interpreter::{Answer, CallError, Request, SiteCall, Turn};
 use planhost_plan::call::Failure;
+use planhost_plan::call::interpreter::{Answer, CallError, Request, SiteCall, Turn};
 use planhost_plan::{Object, Value};
 
 use crate::driver::{Mishap, Simulated, simulate};
@@ -26,33 +26,42 @@ fn random_scripts_keep_every_invariant() {
             let mishaps = if round == 0 { &[][..] } else { &mishaps };
             let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                 let run = simulate(&setup, Some(&script), &mut rng, mishaps);
-                let length = run.trail_when_cut_short.unwrap_or(expected.len().max(run.trail.len()));
+                let length =
+                    run.trail_when_cut_short.unwrap_or(expected.len().max(run.trail.len()));
                 assert_eq!(run.trail[..length], expected[..length]);
                 check_replay(&setup, &run);
                 check_cleanup(&script, &script.body, &run);
                 run.report.status
             }));
-            let status = checked.unwrap_or_else(|_| panic!("seed {seed}, {mishaps:?}: {:#?}", script.body));
+            let status =
+                checked.unwrap_or_else(|_| panic!("seed {seed}, {mishaps:?}: {:#?}", script.body));
             *endings.entry(status.to_string()).or_default() += 1;
         }
     }
-    assert!(endings.len() == 3 && endings.values().all(|count| *count > runs_wanted() / 20), "{endings:?}");
+    assert!(
+        endings.len() == 3 && endings.values().all(|count| *count > runs_wanted() / 20),
+        "{endings:?}"
+    );
 }
 
 /// Whatever was taken is released, and a write that ended has had its hook exactly if that was due.
 fn check_cleanup(script: &Script, statements: &[Statement], run: &Simulated) {
-    let was_made = |site: usize| run.trail.iter().any(|it| it.starts_with(&format!("write s{site}[")));
+    let was_made =
+        |site: usize| run.trail.iter().any(|it| it.starts_with(&format!("write s{site}[")));
     let events_of = |site| {
         let events = run.log.iter().map(|(_, event, _)| event);
-        events.filter(move |event| event.call().and_then(|call| call.outermost_step()) == Some(site))
+        events
+            .filter(move |event| event.call().and_then(|call| call.outermost_step()) == Some(site))
     };
     let succeeded = |site| {
-        events_of(site).any(|it| matches!(it, Event::CallEnded { attempt, .. } if attempt.result.is_ok()))
+        events_of(site)
+            .any(|it| matches!(it, Event::CallEnded { attempt, .. } if attempt.result.is_ok()))
     };
     for statement in statements {
         match statement {
             Statement::Write { site, hook: Some(hook), .. } => {
-                let is_void = script.sites[*hook] == "undo" && run.report.status == Status::Succeeded;
+                let is_void =
+                    script.sites[*hook] == "undo" && run.report.status == Status::Succeeded;
                 assert_eq!(was_made(*hook), succeeded(*site) && !is_void, "hook {hook}");
             }
             Statement::Hold { take, body, release } => {
@@ -106,12 +115,18 @@ fn one_by_one(script: &Script) -> Vec<String> {
     world.trail
 }
 
-fn make(kind: &str, call: SiteCall, world: &mut World, hooks: &mut Vec<(Hook, bool)>) -> Result<Object, CallError> {
+fn make(
+    kind: &str,
+    call: SiteCall,
+    world: &mut World,
+    hooks: &mut Vec<(Hook, bool)>,
+) -> Result<Object, CallError> {
     if matches!(kind, "defer" | "undo") {
         hooks.push((Hook::Call(call), kind == "undo"));
         return Ok(Object::default());
     }
-    let answer = world.call(kind, &serde_json::from_value(Value::from(call.inputs).to_json()).unwrap(), 1);
+    let answer =
+        world.call(kind, &serde_json::from_value(Value::from(call.inputs).to_json()).unwrap(), 1);
     if let Some(code) = answer.error {
         world.trail.extend(answer.hook.map(|(entry, _)| entry));
         return Err(CallError { number: 0, failure: Failure::new(code, "").into() });

@@ -5,8 +5,8 @@ mod header;
 mod line;
 mod values;
 
+pub(crate) use self::digest::request_digest;
 pub use self::header::{Header, Outline, StoredPlugin, Text};
 pub(crate) use self::line::{CallStart, Line, StepEnd};
 pub(crate) use self::values::Packed;
 pub use self::values::{TooLarge, Values};
-pub(crate) use self::digest::request_digest;

@@ -5,7 +5,9 @@ mod show;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use planhost_engine::{CallPath, CleanupReport, Event, HookId, Hooks, Outcome, Pending, Status, add_warning};
+use planhost_engine::{
+    CallPath, CleanupReport, Event, HookId, Hooks, Outcome, Pending, Status, add_warning,
+};
 use planhost_plan::call::exact::HasExactForm;
 use planhost_plan::call::interpreter::Request;
 use planhost_plan::call::{Attempt, Failure, Level, Trigger};
@@ -287,7 +289,8 @@ impl History {
             Event::HookDeferred(hook) if hook.is_durable() => {
                 let CleanupReport { plugin, token, .. } = hook.report(None);
                 // The call of a step's `undo` is numbered after all of the plan's steps.
-                let outermost_step = hook.call.outermost_step()?.checked_rem(self.header.steps.len());
+                let outermost_step =
+                    hook.call.outermost_step()?.checked_rem(self.header.steps.len());
                 let record = HookRecord {
                     plugin: plugin.to_string(),
                     step: hook.step.to_string(),

@@ -20,8 +20,8 @@ pub(crate) use self::buffer::{Ending, WriteBuffer};
 use self::database::Database;
 pub(crate) use self::database::Survives;
 use self::prune::Retention;
-pub(crate) use self::rows::{RunRow, component, now_us};
 use self::rows::insert_lines;
+pub(crate) use self::rows::{RunRow, component, now_us};
 use self::writer::Writer;
 use crate::error::JournalError;
 

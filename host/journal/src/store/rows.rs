@@ -35,8 +35,28 @@ impl RunRow {
         params: impl Params,
     ) -> Result<Vec<Self>, Fault> {
         let read = |row: &Row<'_>| {
-            let (id, name, owner, started_us, status, duration_us, cleaned_up, tenant, suspended_until_us) = row.try_into()?;
-            Ok(Self { id, name, owner, started_us, status, duration_us, cleaned_up, tenant, suspended_until_us })
+            let (
+                id,
+                name,
+                owner,
+                started_us,
+                status,
+                duration_us,
+                cleaned_up,
+                tenant,
+                suspended_until_us,
+            ) = row.try_into()?;
+            Ok(Self {
+                id,
+                name,
+                owner,
+                started_us,
+                status,
+                duration_us,
+                cleaned_up,
+                tenant,
+                suspended_until_us,
+            })
         };
         let query = format!(
             "SELECT id, name, owner, started_us, status, duration_us, cleaned_up, tenant, \

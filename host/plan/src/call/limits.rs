@@ -120,8 +120,7 @@ impl Limits {
         if self == self.per_call() {
             return Ok(());
         }
-        let keys =
-            "`run_timeout_ms`, `pause_timeout_ms`, `calls`, `results_mb`, `tokens`, `concurrency` and `host_memory_mb`";
+        let keys = "`run_timeout_ms`, `pause_timeout_ms`, `calls`, `results_mb`, `tokens`, `concurrency` and `host_memory_mb`";
         Err(format!("`{owner}` can have only limits per call: set {keys} for the host"))
     }
 }

@@ -23,7 +23,12 @@ pub struct Approval {
 }
 
 impl Approval {
-    pub(crate) fn new(run_id: String, step: Arc<str>, action: Arc<ActionDef>, inputs: Object) -> Self {
+    pub(crate) fn new(
+        run_id: String,
+        step: Arc<str>,
+        action: Arc<ActionDef>,
+        inputs: Object,
+    ) -> Self {
         Self { run_id, step, action, inputs, needs_person: Arc::default() }
     }
 

@@ -2,8 +2,8 @@
 
 use parking_lot::Mutex;
 use planhost_engine::{Call, Event, Pending, PendingKind};
-use planhost_plan::call::{Attempt, Failure, by_name, code};
 use planhost_plan::Effect;
+use planhost_plan::call::{Attempt, Failure, by_name, code};
 use tokio_util::sync::CancellationToken;
 
 use super::interpreters::random_bits;
@@ -59,7 +59,8 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     let inputs = || by_name(&action.def().inputs, &call.inputs);
     let mut needs_person = call.question || (policy.confirm_writes && call.effect == Effect::Write);
     if !policy.approvers.is_empty() {
-        let request = Approval::new(run.id.clone(), call.step.clone(), action.def().clone(), inputs());
+        let request =
+            Approval::new(run.id.clone(), call.step.clone(), action.def().clone(), inputs());
         for ask in &policy.approvers {
             ask(request.clone()).await.map_err(denied)?;
         }
@@ -84,15 +85,26 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
         (Reply::Approve, PendingKind::Approval) => Event::Approved(call.path.clone()),
         (Reply::Answer(answer), PendingKind::Question) => {
             let answer = pending.check_answer(answer).map_err(|cause| {
-                Failure::host(code::INVALID_OUTPUT, format_args!("the answer does not fit: {cause}"))
+                Failure::host(
+                    code::INVALID_OUTPUT,
+                    format_args!("the answer does not fit: {cause}"),
+                )
             })?;
             let mut attempt = Attempt::from(Ok(vec![Some(answer)]));
             action.declared.vet(&call.inputs, &mut attempt);
             run.report(Event::CallStarted(call.path.clone()), Some((call, action.def())));
-            Event::CallEnded { call: call.path.clone(), attempt: attempt.into(), warnings: Vec::new() }
+            Event::CallEnded {
+                call: call.path.clone(),
+                attempt: attempt.into(),
+                warnings: Vec::new(),
+            }
         }
-        (Reply::Approve, PendingKind::Question) => return Err(denied("the question got no answer")),
-        (Reply::Answer(_), PendingKind::Approval) => return Err(denied("the call got no approval")),
+        (Reply::Approve, PendingKind::Question) => {
+            return Err(denied("the question got no answer"));
+        }
+        (Reply::Answer(_), PendingKind::Approval) => {
+            return Err(denied("the call got no approval"));
+        }
     };
     Ok(Asked::Now(event))
 }

@@ -37,7 +37,8 @@ impl Interpreters {
     }
 
     pub async fn take_turn(&self, advance: &Advance, cancellation: CancellationToken) -> TurnEnd {
-        let limits = ResolvedLimits { fuel: advance.fuel, timeout_ms: advance.timeout_ms, ..self.limits };
+        let limits =
+            ResolvedLimits { fuel: advance.fuel, timeout_ms: advance.timeout_ms, ..self.limits };
         let paused = self.paused.lock().remove(&advance.plan);
         let session = match paused {
             Some(session) if advance.fresh.is_none() => Ok(session),
@@ -62,18 +63,28 @@ impl Interpreters {
     /// Takes again a turn that is known to have ended in a pause.
     #[cfg(feature = "journal")]
     pub async fn repeat_turn(&self, advance: &Advance) -> TurnEnd {
-        let limits = with_margin(ResolvedLimits { fuel: advance.fuel, timeout_ms: advance.timeout_ms, ..self.limits });
-        let advance = Advance { fuel: limits.fuel, timeout_ms: limits.timeout_ms, ..advance.clone() };
+        let limits = with_margin(ResolvedLimits {
+            fuel: advance.fuel,
+            timeout_ms: advance.timeout_ms,
+            ..self.limits
+        });
+        let advance =
+            Advance { fuel: limits.fuel, timeout_ms: limits.timeout_ms, ..advance.clone() };
         self.take_turn(&advance, CancellationToken::new()).await
     }
 
-    async fn fresh_session(&self, advance: &Advance, limits: ResolvedLimits) -> Result<Session, Failure> {
+    async fn fresh_session(
+        &self,
+        advance: &Advance,
+        limits: ResolvedLimits,
+    ) -> Result<Session, Failure> {
         let Some(fresh) = &advance.fresh else {
             return Err(Failure::host(code::TRAP, "the script's interpreter is gone"));
         };
         let mut session = self.load().await?.session(fresh.code.clone(), fresh.memory_mb);
         for turn in &fresh.earlier {
-            let control = TurnControl { cancellation: CancellationToken::new(), group: self.group() };
+            let control =
+                TurnControl { cancellation: CancellationToken::new(), group: self.group() };
             session.take_turn(turn, with_margin(limits), control).await.result?;
         }
         Ok(session)
@@ -95,7 +106,9 @@ fn with_margin(limits: ResolvedLimits) -> ResolvedLimits {
 /// What answers the turn's request for the clock or a seed, or 0 if it has another.
 pub(super) fn reading_for(end: &TurnEnd) -> u64 {
     match end.result.as_ref().map(|pause| &pause.request) {
-        Ok(Request::Clock) => SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
+        Ok(Request::Clock) => {
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+        }
         Ok(Request::Seed) => random_bits(),
         _ => 0,
     }

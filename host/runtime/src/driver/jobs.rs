@@ -62,7 +62,9 @@ pub(super) async fn run_hook(run: Arc<RunState>, hook: Arc<Hook>, after_success:
             let context = Arc::new(RunContext { after_success, ..context });
             catch_panic(call_cleanup(&run.registry, plugin, &hook.token, context)).await
         }
-        HookOwner::Action(_) => Err(Failure::host(code::INVALID_PLAN, "only the engine calls actions")),
+        HookOwner::Action(_) => {
+            Err(Failure::host(code::INVALID_PLAN, "only the engine calls actions"))
+        }
         HookOwner::Native(_) => {
             let limits = run.registry.policy.limits().resolved().for_cleanup();
             let running = catch_panic(async { run.take_native_hook(hook.id)?().await });

@@ -51,7 +51,15 @@ impl Request {
     pub fn new(subject: Subject) -> Self {
         let id = format!("{:016x}", interpreters::random_bits());
         let inputs = Ok(Default::default());
-        Self { id, subject, inputs, step_outputs: false, observer: None, person: None, foreground: None }
+        Self {
+            id,
+            subject,
+            inputs,
+            step_outputs: false,
+            observer: None,
+            person: None,
+            foreground: None,
+        }
     }
 }
 

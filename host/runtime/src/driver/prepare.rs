@@ -66,7 +66,7 @@ pub(super) async fn prepare(
         inputs,
         actions: registry.declared.clone(),
         nested_catalog: registry.catalog(),
-        nested_options: registry.policy.options.for_other_plans(),
+        nested_options: registry.policy.options, /*OTHER*/
         limits: registry.policy.limits().resolved(),
         step_outputs,
         announce,
@@ -123,7 +123,8 @@ async fn load_code(
     }
     let is_script = |plan: &ActionList| plan.program().script.is_some();
     let mut kinds = actions.iter().map(|action| &action.declared.kind);
-    let has_script = is_script(plan) || kinds.any(|kind| matches!(kind, ActionKind::Task(task) if is_script(task)));
+    let has_script = is_script(plan)
+        || kinds.any(|kind| matches!(kind, ActionKind::Task(task) if is_script(task)));
     let interpreter = OptionFuture::from(has_script.then(|| Box::pin(interpreters.load())));
     let (plugins, interpreter) = join(join_all(loading), interpreter).await;
     interpreter.transpose()?;

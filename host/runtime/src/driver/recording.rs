@@ -35,7 +35,12 @@ pub(crate) trait Recorder: Send + Sync {
     fn sync(&self, position: u64) -> BoxFuture<'_, Result<(), Failure>>;
 
     /// Lets go of a run that waits for `pending`, once that is durable. After an error the run goes on.
-    fn suspend<'a>(&'a self, at_us: u64, pending: &'a [Pending], until: SystemTime) -> BoxFuture<'a, Result<(), Failure>>;
+    fn suspend<'a>(
+        &'a self,
+        at_us: u64,
+        pending: &'a [Pending],
+        until: SystemTime,
+    ) -> BoxFuture<'a, Result<(), Failure>>;
 
     /// Closes the record. The report reaches the caller after this.
     fn end<'a>(&'a self, end: RunEnd<'a>) -> BoxFuture<'a, Result<(), Failure>>;

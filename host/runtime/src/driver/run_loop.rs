@@ -141,7 +141,8 @@ impl Driver {
                 let (run, cancellation) = (self.run.clone(), self.make_abortable(&advance.plan));
                 self.start_job(Box::pin(async move {
                     let end = Box::new(run.interpreters.take_turn(&advance, cancellation).await);
-                    Event::Advanced { plan: advance.plan.clone(), reading: reading_for(&end), end }.into()
+                    Event::Advanced { plan: advance.plan.clone(), reading: reading_for(&end), end }
+                        .into()
                 }));
             }
             Command::Record(event) => self.report((*event).into()),
@@ -160,7 +161,7 @@ impl Driver {
             Command::Announce(notice) => self.run.emit(|| match notice {
                 Notice::StepStarted { step, action } => Told::StepStarted { step, action },
                 Notice::StepFinished { step, report } => Told::StepFinished { step, report },
- Notice::HookEnded(report) => Told::Cleanup(report),
+                Notice::HookEnded(report) => Told::Cleanup(report),
             }),
             // The run's state takes the first, and the loop the others.
             Command::Sync | Command::Decide { .. } | Command::Finish => {}

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use planhost_engine::{
-    Call, CallPath, Command, Engine, Entry, Event, HookId, HookOwner, Notice, Outcome, Pending, Report,
-    Status,
+    Call, CallPath, Command, Engine, Entry, Event, HookId, HookOwner, Notice, Outcome, Pending,
+    Report, Status,
 };
 use planhost_plan::ActionDef;
 use planhost_plan::call::{Failure, Level, Trigger, code};
@@ -42,7 +42,11 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(engine: Engine, registry: Arc<ScopedRegistry>, interpreters: Arc<Interpreters>) -> Self {
+    pub fn new(
+        engine: Engine,
+        registry: Arc<ScopedRegistry>,
+        interpreters: Arc<Interpreters>,
+    ) -> Self {
         Self {
             engine,
             registry,
@@ -88,7 +92,12 @@ struct Locked {
 }
 
 impl RunState {
-    pub fn new(id: String, prepared: Prepared, observer: Option<Observer>, person: Option<Person>) -> Arc<Self> {
+    pub fn new(
+        id: String,
+        prepared: Prepared,
+        observer: Option<Observer>,
+        person: Option<Person>,
+    ) -> Arc<Self> {
         let locked = Locked {
             engine: prepared.engine,
             commands: prepared.notices.into_iter().map(Command::Announce).collect(),
@@ -257,7 +266,8 @@ impl RunState {
         let Some(recorder) = &self.recorder else {
             return Err(denied("nobody is here to ask, and without a journal the run cannot wait"));
         };
-        let native_hook = self.locked.lock().engine.hooks().owed().find(|it| !it.is_durable()).cloned();
+        let native_hook =
+            self.locked.lock().engine.hooks().owed().find(|it| !it.is_durable()).cloned();
         if let Some(hook) = native_hook {
             let step = &hook.step;
             return Err(denied(format_args!(

@@ -27,8 +27,8 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 use planhost_journal::Store;
 pub use planhost_journal::{
-    CallRecord, HookRecord, HookStatus, JournalError, LogRecord, RunFilter, RunRecord, RunStatus, RunSummary,
-    StepRecord, TooLarge, Values,
+    CallRecord, HookRecord, HookStatus, JournalError, LogRecord, RunFilter, RunRecord, RunStatus,
+    RunSummary, StepRecord, TooLarge, Values,
 };
 
 pub use self::take_over::InDoubt;

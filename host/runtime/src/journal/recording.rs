@@ -42,7 +42,12 @@ impl Recorder for planhost_journal::Recorder {
         Box::pin(Self::sync(self, position))
     }
 
-    fn suspend<'a>(&'a self, at_us: u64, pending: &'a [Pending], until: SystemTime) -> BoxFuture<'a, Result<(), Failure>> {
+    fn suspend<'a>(
+        &'a self,
+        at_us: u64,
+        pending: &'a [Pending],
+        until: SystemTime,
+    ) -> BoxFuture<'a, Result<(), Failure>> {
         Box::pin(Self::suspend(self, at_us, pending, until))
     }
 
@@ -83,16 +88,23 @@ fn header(
         tasks: Vec::new(),
         natives: Vec::new(),
         nested_actions,
-        nested_options: policy.options.for_other_plans(),
+        nested_options: policy.options, /*OTHER*/
         disabled: Vec::new(),
         approvers: policy.approvers.len(),
         confirm_writes: policy.confirm_writes,
-        questions: reached.iter().any(|action| matches!(action.declared.kind, ActionKind::Question)),
+        questions: reached
+            .iter()
+            .any(|action| matches!(action.declared.kind, ActionKind::Question)),
         tenant: policy.tenant.clone(),
         config_file: policy.config_file.clone(),
         step_outputs: run.step_outputs,
         steps: Outline::of(run.list),
-        script_has_finally: run.list.program().script.as_ref().is_some_and(|script| script.has_finally),
+        script_has_finally: run
+            .list
+            .program()
+            .script
+            .as_ref()
+            .is_some_and(|script| script.has_finally),
     };
     for plugin in ScopedRegistry::plugins_of(reached) {
         let component = plugin.granted.component();

@@ -63,7 +63,9 @@ pub(super) async fn replay(
             Recorded::Turn(turn) => match replayed.repeat_turn(turn).await? {
                 Turn::Same(event) => event,
                 Turn::NotOpen => continue,
-                Turn::Different(_) if if_lost == IfLost::GoOn => Event::ScriptLost(turn.plan.clone()),
+                Turn::Different(_) if if_lost == IfLost::GoOn => {
+                    Event::ScriptLost(turn.plan.clone())
+                }
                 Turn::Different(why) => return Err(why),
             },
             Recorded::Outputs(ended) => {

@@ -75,7 +75,8 @@ impl Journal {
 
         let subject = Subject::Replayed(Box::new(move |step_outputs| {
             Box::pin(async move {
-                let prepared = go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
+                let prepared =
+                    go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
                 Ok(Prepared { replies: Replies::new(replies), ..prepared })
             })
         }));
@@ -95,7 +96,11 @@ impl Journal {
         self.clean_up(scope, claim).await
     }
 
-    pub(super) async fn clean_up(&self, scope: &Scope, mut claim: Claim) -> Result<Report, JournalError> {
+    pub(super) async fn clean_up(
+        &self,
+        scope: &Scope,
+        mut claim: Claim,
+    ) -> Result<Report, JournalError> {
         scope.host.sandbox.hide(self.0.dir());
         let restorer = Restorer::load(scope, &mut claim).await?;
         let header = &claim.history.header;

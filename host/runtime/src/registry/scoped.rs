@@ -58,7 +58,9 @@ impl ScopedRegistry {
                     policy.limits_for(native.limits),
                 ),
                 Kind::Native(None) => (Target::Missing, ActionKind::Leaf, policy.limits()),
-                Kind::Task(list) => (Target::Elsewhere, ActionKind::Task(list.clone()), policy.limits()),
+                Kind::Task(list) => {
+                    (Target::Elsewhere, ActionKind::Task(list.clone()), policy.limits())
+                }
                 Kind::Question => (Target::Elsewhere, ActionKind::Question, policy.limits()),
                 Kind::NestedPlan => (Target::Elsewhere, ActionKind::NestedPlan, policy.limits()),
             };

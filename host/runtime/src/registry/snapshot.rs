@@ -108,7 +108,9 @@ impl Registry {
             return Err(Error::Config(format!("{name:?} cannot name an action")));
         }
         let is_standard = self.actions.get(name).is_some_and(|action| match &action.kind {
-            Kind::Plugin { plugin, .. } => self.plugins.get(plugin).is_some_and(|it| it.is_standard),
+            Kind::Plugin { plugin, .. } => {
+                self.plugins.get(plugin).is_some_and(|it| it.is_standard)
+            }
             other => matches!(other, Kind::Question),
         });
         if is_standard {
@@ -122,7 +124,8 @@ impl Registry {
 
     pub fn remove_action(&mut self, name: &str) -> Result<(), Error> {
         self.tasks.remove(name);
-        self.questions &= !self.actions.get(name).is_some_and(|it| matches!(it.kind, Kind::Question));
+        self.questions &=
+            !self.actions.get(name).is_some_and(|it| matches!(it.kind, Kind::Question));
         self.actions.remove(name).map(drop).ok_or_else(|| Error::Unknown(name.to_owned()))
     }
 
@@ -142,7 +145,7 @@ impl Registry {
             self.insert(question_def()?.into(), Kind::Question)?;
         }
         let defs = self.actions.values().map(|action| action.def.clone()).collect();
-        for (def, list) in check_tasks(&self.tasks, defs, options.for_other_plans())? {
+        for (def, list) in check_tasks(&self.tasks, defs, options /*OTHER*/)? {
             self.actions.insert(def.name.clone(), Registered { def, kind: Kind::Task(list) });
         }
         Ok(self)

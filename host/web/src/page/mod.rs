@@ -92,8 +92,12 @@ fn lay_out(run: &RunRecord) -> Page<'_> {
             hooks.push(hook);
         }
     }
-    let rows: Vec<_> =
-        run.steps.iter().zip(hooks_of_step).map(|(step, hooks)| Row::new(run, step, &axis, hooks)).collect();
+    let rows: Vec<_> = run
+        .steps
+        .iter()
+        .zip(hooks_of_step)
+        .map(|(step, hooks)| Row::new(run, step, &axis, hooks))
+        .collect();
     let sum = |of: fn(&Totals) -> u64| {
         text::grouped(rows.iter().map(|row| of(&row.totals)).fold(0, u64::saturating_add))
     };
