@@ -54,8 +54,8 @@ fn callees_first<'a>(
     // A step may spell a task loosely, as it may any action.
     let meant = |written: &str| {
         let is_loosely = |name: &str| {
-            name.eq_ignore_ascii_case(written)
-                || name.rsplit('.').next().is_some_and(|bare| bare.eq_ignore_ascii_case(written))
+            is_spelt(name, written)
+                || name.rsplit('.').next().is_some_and(|bare| is_spelt(bare, written))
         };
         let exact = tasks.get_key_value(written).map(|(name, _)| name);
         exact.or_else(|| {
@@ -87,6 +87,12 @@ fn callees_first<'a>(
         order.extend(tasks.get_key_value(last));
     }
     Ok(order)
+}
+
+/// A script writes `_` for `-`, and may for `.`.
+fn is_spelt(name: &str, written: &str) -> bool {
+    let fold = |text: &str| text.replace(['-', '.'], "_").to_ascii_lowercase();
+    fold(name) == fold(written)
 }
 
 /// The declaration of `planhost.run`.

@@ -66,7 +66,7 @@ pub(super) async fn prepare(
         inputs,
         actions: registry.declared.clone(),
         nested_catalog: registry.catalog(),
-        nested_options: registry.policy.options, /*OTHER*/
+        nested_options: registry.policy.options.for_other_plans(),
         limits: registry.policy.limits().resolved(),
         step_outputs,
         announce,

@@ -88,7 +88,7 @@ fn header(
         tasks: Vec::new(),
         natives: Vec::new(),
         nested_actions,
-        nested_options: policy.options, /*OTHER*/
+        nested_options: policy.options.for_other_plans(),
         disabled: Vec::new(),
         approvers: policy.approvers.len(),
         confirm_writes: policy.confirm_writes,

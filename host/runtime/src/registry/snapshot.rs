@@ -145,7 +145,7 @@ impl Registry {
             self.insert(question_def()?.into(), Kind::Question)?;
         }
         let defs = self.actions.values().map(|action| action.def.clone()).collect();
-        for (def, list) in check_tasks(&self.tasks, defs, options /*OTHER*/)? {
+        for (def, list) in check_tasks(&self.tasks, defs, options.for_other_plans())? {
             self.actions.insert(def.name.clone(), Registered { def, kind: Kind::Task(list) });
         }
         Ok(self)
