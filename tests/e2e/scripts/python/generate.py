@@ -91,8 +91,8 @@ GRAMMAR = {
         | heapq.nlargest(<small>, <ints>, key=abs) | list(heapq.merge(sorted(<ints>), sorted(<ints>)))
         | sorted(set(<ints>).intersection(<ints>, <ints>)) | list(filter(None, <ints>))
         | statistics.multimode(<ints>)""",
-    "floats": "[<float>, <float>, <float>] | [x / 7 for x in <ints>]
-        | statistics.quantiles(<floats> + [1.5, 2.5], n=5)",
+    "floats": """[<float>, <float>, <float>] | [x / 7 for x in <ints>]
+        | statistics.quantiles(<floats> + [1.5, 2.5], n=5)""",
     "strs": """<str>.split() | <str>.rsplit(<str>, <small>) | <str>.splitlines() | sorted(<strs>, key=str.lower)
         | list(<str>.partition(<str>)) | [<str>, <str>] | list(dict.fromkeys(<strs>))""",
     "json": """<int> | <float> | <str> | <bool> | None | [<json>, <json>] | {<str>: <json>, "k": <json>}

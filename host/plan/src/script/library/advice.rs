@@ -47,8 +47,7 @@ const PATHS: Table = &[
     ("types.SimpleNamespace", "use a dict or a dataclass"),
     ("decimal.Decimal.from_float decimal.Decimal.from_number", "use `Decimal(number)`"),
     (
-        "sys.stdout.buffer sys.stdout.encoding sys.stdout.isatty sys.stdout.reconfigure sys.stdout.writelines \
-         sys.stderr.buffer sys.stderr.isatty sys.stderr.reconfigure",
+        "sys.stdout.buffer sys.stdout.encoding sys.stdout.reconfigure sys.stderr.buffer sys.stderr.reconfigure",
         "use `print`",
     ),
     ("json.JSONEncoder json.JSONDecoder", "use `json.dumps(value, default=…)` and `json.loads`"),

@@ -26,7 +26,7 @@ pub(in crate::script) enum Found {
 
 /// What a name means where the script does not bind it: a builtin, or a module, which needs no import.
 pub(in crate::script) fn find_name(name: &str) -> Found {
-    if names::is_builtin(name) {
+    if names::is_member("builtins", name) {
         return Found::Value;
     }
     match advice::for_builtin(name) {
@@ -49,7 +49,7 @@ pub(in crate::script) fn find_path(path: &str) -> Found {
         return advice::for_module(path).map_or(Found::Missing, Found::Unsupported);
     };
     match find_path(parent) {
-        Found::Module if members(parent).any(|it| it == name) => Found::Value,
+        Found::Module if names::is_member(parent, name) => Found::Value,
         Found::Module => advice::for_module(parent).map_or(Found::Missing, Found::Unsupported),
         found => found,
     }

@@ -1,7 +1,6 @@
-"""`io.StringIO`, and printing to it."""
+"""`io.StringIO`, the standard streams, and printing to them."""
 
 import re as _ph_re
-import sys as _ph_sys
 from typing import Any
 
 
@@ -108,25 +107,32 @@ class _ph_io_StringIO:
         return line
 
 
-def _ph_call_builtins_print(
-    *values: Any, sep: Any = None, end: Any = None, file: Any = None, flush: Any = None
-) -> None:
-    if file is None or file is _ph_sys.stdout or file is _ph_sys.stderr:
-        print(*values, sep=sep, end=end)
-    else:
-        file.write(
-            (" " if sep is None else sep).join([str(value) for value in values]) + ("\n" if end is None else end)
-        )
+class _ph_lib_Printer:
+    """Monty's own streams have no methods."""
+
+    def write(self, text: str) -> int:
+        print(text + "", end="")
+        return len(text)
+
+    def writelines(self, lines: Any) -> None:
+        for line in lines:
+            self.write(line)
+
+    def flush(self) -> None:
+        pass
+
+    def isatty(self) -> bool:
+        return False
 
 
-def _ph_sys_stdout_write(text: str) -> int:
-    print(text + "", end="")
-    return len(text)
+_ph_sys_stdout = _ph_lib_Printer()
+_ph_sys_stderr = _ph_lib_Printer()
 
 
-def _ph_sys_stdout_flush() -> None:
-    pass
-
-
-_ph_sys_stderr_write = _ph_sys_stdout_write
-_ph_sys_stderr_flush = _ph_sys_stdout_flush
+def _ph_call_builtins_print(*values: Any, file: Any = None, **options: Any) -> None:
+    if file is None:
+        print(*values, **options)
+        return
+    sep, end = options.get("sep"), options.get("end")
+    text = (" " if sep is None else sep).join([str(value) for value in values])
+    file.write(text + ("\n" if end is None else end))

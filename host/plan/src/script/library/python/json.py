@@ -6,8 +6,6 @@ from typing import Any
 
 from prelude.errors import _ph_error
 
-from .io import _ph_call_builtins_print
-
 
 def _ph_lib_serialisable(value: Any, default: Any, depth: int) -> Any:
     if depth > 300:
@@ -30,7 +28,7 @@ def _ph_json_dumps(obj: Any, *, default: Any = None, check_circular: bool = True
 
 
 def _ph_json_dump(obj: Any, fp: Any, **options: Any) -> None:
-    _ph_call_builtins_print(_ph_json_dumps(obj, **options), end="", file=fp)
+    fp.write(_ph_json_dumps(obj, **options))
 
 
 def _ph_lib_json_message(msg: str, doc: str, pos: int) -> str:

@@ -2,7 +2,7 @@
 
 import re as _ph_re
 import unicodedata as _ph_unicodedata
-from typing import Any
+from typing import Any, NoReturn
 
 _ph_lib_flag_letters = {"i": 2, "m": 8, "s": 16, "u": 32, "x": 64, "a": 256}
 _ph_lib_controls = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\\": "\\"}
@@ -39,7 +39,7 @@ class _ph_lib_Translation:
             self.fail("unbalanced parenthesis", self.at)
         self.source = f"(?{'i' if self.flags & 2 else ''}:{source})"
 
-    def fail(self, message: str, position: int) -> Any:
+    def fail(self, message: str, position: int) -> NoReturn:
         raise _ph_re.error(f"{message} at position {position}")
 
     def take(self, expression: str) -> Any:
@@ -239,8 +239,7 @@ class _ph_lib_Translation:
             return f"(?{case}:{source})", width
         if self.take(r"[aimsux]+\)"):
             self.fail("global flags not at the start of the expression", start)
-        unknown: tuple[str, int] = self.fail(f"unknown extension ?{self.peek()}", start + 1)
-        return unknown
+        self.fail(f"unknown extension ?{self.skip('<', 'P')}{self.peek()}", start + 1)
 
     def capture(self, start: int) -> tuple[str, int]:
         self.groups += 1
