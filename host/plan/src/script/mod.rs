@@ -16,10 +16,8 @@ mod text;
 
 use std::sync::Arc;
 
-use ruff_python_ast::Expr;
 use ruff_text_size::Ranged;
 
-use self::analysis::{Analysis, Meaning};
 pub(crate) use self::find::{Found, find, may_call_outside};
 use self::report::Report;
 use crate::diagnostic::Log;
@@ -46,7 +44,7 @@ pub(crate) fn check(
     let analysis = &resolved.analysis;
     let inputs = inputs::of_main(analysis, report);
     let steps = steps::check(analysis, options, report);
-    check_library(analysis, report);
+    library::check(analysis, report);
     let lowered = lower::lower(analysis, report);
     if report.errors() > 0 {
         return (None, resolved.names_the_catalog);
@@ -84,15 +82,4 @@ pub(crate) fn called_names(source: &Source) -> Vec<String> {
 pub(crate) fn code(source: &Source) -> Option<String> {
     let parsed = find(source, false)?.parsed.ok()?;
     (!find::is_data(&parsed.body)).then(|| parsed.text.code().to_owned())
-}
-
-fn check_library(analysis: &Analysis<'_>, report: &mut Report<'_>) {
-    let path_of = |expr: &Expr| match analysis.meaning(expr)? {
-        Meaning::Library(path) => Some(path.to_string()),
-        Meaning::Builtin(name) => Some(format!("builtins.{name}")),
-        Meaning::Variable(_) => None,
-    };
-    for refusal in library::unsupported(analysis.body, &path_of) {
-        report.unsupported(refusal.range, format_args!("{}; {}", refusal.message, refusal.help));
-    }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 /// Names, separated by spaces, and the advice for them.
 type Table = &'static [(&'static str, &'static str)];
 
-const FILES: &str =
+pub(super) const FILES: &str =
     "files are reached through actions: use `fs.read_text`, `fs.write_text` or `fs.list`";
 const NETWORK: &str =
     "the network is reached through actions: use `http.get`, `http.get_json` or `http.post`";

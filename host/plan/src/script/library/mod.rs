@@ -1,15 +1,16 @@
 //! The Python library that a script may use: which names exist, and which of them the prelude supplies.
 
 mod advice;
+mod arguments;
 mod names;
 mod prelude;
 mod refusals;
 
 pub(in crate::script) use names::{builtins, members, modules};
 pub(in crate::script) use prelude::{
-    PRELUDE, REWORD, SET, attribute, builtin, called, member, method, operator,
+    PRELUDE, SET, attribute, builtin, called, member, method, operator,
 };
-pub(in crate::script) use refusals::unsupported;
+pub(in crate::script) use refusals::check;
 
 /// What a name of Python's library is to a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,14 +34,12 @@ pub(in crate::script) const PRELUDE: &[&str] = &[
     include_str!("python/strings.py"),
     include_str!("python/textwrap.py"),
     include_str!("python/time.py"),
+    include_str!("python/typing.py"),
     include_str!("python/urls.py"),
 ];
 
 /// Takes a set that a display or comprehension made, and gives it in CPython's order.
 pub(in crate::script) const SET: &str = "_ph_lib_set";
-
-/// Takes one of Monty's exceptions, and gives it with CPython's message.
-pub(in crate::script) const REWORD: &str = "_ph_lib_reword";
 
 static PIECES: LazyLock<HashSet<&'static str>> = LazyLock::new(|| {
     PRELUDE.iter().flat_map(|file| file.lines()).filter_map(defined_name).collect()

@@ -1,4 +1,4 @@
-"""Methods of sets and dicts, and the gaps in `collections` and `typing`."""
+"""Methods of sets and dicts, and the gaps in `collections`."""
 
 import collections as _ph_collections
 from typing import Any
@@ -116,7 +116,3 @@ def _ph_method_symmetric_difference_update(value: Any, /, *args: Any, **kwargs: 
     _ph_method_difference_update(value, other)
     value.update(added)
     return None
-
-
-def _ph_typing_cast(kind: Any, value: Any) -> Any:
-    return value

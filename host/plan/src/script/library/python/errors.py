@@ -4,7 +4,7 @@ from typing import Any
 
 
 def _ph_lib_reword(error: Any) -> Any:
-    if type(error) is TypeError and str(error).endswith("'datetime.datetime' and 'datetime.datetime'"):
+    if isinstance(error, TypeError) and str(error).endswith("'datetime.datetime' and 'datetime.datetime'"):
         if "not supported between" in str(error):
             return TypeError("can't compare offset-naive and offset-aware datetimes")
         if "for -" in str(error):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prelude.operators import _ph_less, _ph_sorted
+from ...lower.prelude.operators import _ph_less, _ph_sorted
 
 
 def _ph_lib_rise(heap: list[Any], item: Any, place: int, top: int) -> None:

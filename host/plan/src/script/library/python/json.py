@@ -4,7 +4,7 @@ import json as _ph_json
 import re as _ph_re
 from typing import Any
 
-from prelude.errors import _ph_error
+from ...lower.prelude.errors import _ph_error
 
 
 def _ph_lib_serialisable(value: Any, default: Any, depth: int) -> Any:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from ...lower.prelude.classes import _ph_builtins_getattr
+from ...lower.prelude.operators import _ph_compare
+
 
 def _ph_operator_add(a: Any, b: Any) -> Any:
     return a + b
@@ -56,19 +59,19 @@ def _ph_operator_ne(a: Any, b: Any) -> Any:
 
 
 def _ph_operator_lt(a: Any, b: Any) -> Any:
-    return a < b
+    return _ph_compare("__lt__", a, b)
 
 
 def _ph_operator_le(a: Any, b: Any) -> Any:
-    return a <= b
+    return _ph_compare("__le__", a, b)
 
 
 def _ph_operator_gt(a: Any, b: Any) -> Any:
-    return a > b
+    return _ph_compare("__gt__", a, b)
 
 
 def _ph_operator_ge(a: Any, b: Any) -> Any:
-    return a >= b
+    return _ph_compare("__ge__", a, b)
 
 
 def _ph_operator_is_(a: Any, b: Any) -> Any:
@@ -115,7 +118,7 @@ def _ph_operator_itemgetter(key: Any, *more: Any) -> Any:
 
 def _ph_lib_follow(value: Any, path: str) -> Any:
     for name in path.split("."):
-        value = value[name] if isinstance(value, dict) and name in value else getattr(value, name)
+        value = _ph_builtins_getattr(value, name)
     return value
 
 

@@ -13,6 +13,9 @@ _ph_lib_patterns: dict[tuple[str, int], Any] = {}
 
 
 class _ph_re_Match:
+    pos = 0
+    _endpos = None
+
     def __init__(self, pattern: Any, string: str, found: Any, offset: int = 0) -> None:
         """`found` is the engine's match in `string[offset:]`."""
         self.re, self.string, self._found, self._offset = pattern, string, found, offset
@@ -54,6 +57,12 @@ class _ph_re_Match:
 
     def __repr__(self) -> str:
         return f"<re.Match object; span={self.span()}, match={repr(self[0])[:50]}>"
+
+
+def _ph_attribute_endpos(value: Any) -> Any:
+    if not isinstance(value, _ph_re_Match):
+        return value.endpos
+    return len(value.string) if value._endpos is None else value._endpos
 
 
 def _ph_attribute_lastindex(value: Any) -> Any:
@@ -101,7 +110,11 @@ class _ph_re_Pattern:
         offset = max(pos - self._parsed.reach, 0)
         lead, kept = f"\\A(?s:.{{{pos - offset}}})", kept[offset:]
         found = self._engine(kept, f"{lead}{gap}\\K", f"(?<!{lead})" if must_advance else after).search(kept)
-        return found and _ph_re_Match(self, text, found, offset)
+        if found is None:
+            return None
+        match: Any = _ph_re_Match(self, text, found, offset)
+        match.pos, match._endpos = pos, offset + len(kept)
+        return match
 
     def search(self, string: str, pos: int = 0, endpos: Any = None) -> Any:
         if pos or endpos is not None:
@@ -128,6 +141,8 @@ class _ph_re_Pattern:
             while match:
                 matches.append(match)
                 match = self._find(text, match.end(), endpos, "(?s:.*?)", "", not match[0])
+            for match in matches:
+                match.pos = matches[0].pos
             return matches
         found = self._engine(text).finditer(text)
         if not self._is_plain:
