@@ -45,8 +45,8 @@ async fn a_hook_sends_some_calls_to_a_person_and_the_others_finish_first() {
     );
 
     // Pruning passes it by, and it is found by its tenant alone.
-    run(&host, "1").await;
-    run(&host, "2").await;
+    run(&host, "x = 1").await;
+    run(&host, "x = 2").await;
     let find = |tenant: &str| {
         let (tenant, status) = (Some(tenant.to_owned()), Some(RunStatus::Suspended));
         journal.find(&RunFilter { tenant, status, ..RunFilter::default() }).unwrap().len()

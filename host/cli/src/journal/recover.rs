@@ -85,7 +85,9 @@ fn tell(report: &Report, record: &RunRecord, verb: &str, still_waits: bool) {
         if report.cleanup_failed {
             tell_failures(&step.steps, &step.id);
         }
-        if record.steps.iter().any(|known| known.finally && known.id == step.id) {
+        // A step that the record lacks says which cleanup could not be run at all.
+        let known = record.steps.iter().find(|known| known.id == step.id);
+        if known.is_none_or(|known| known.finally) {
             render::note(render::step_line(&step.id, step));
         }
     }

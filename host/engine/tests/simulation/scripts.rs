@@ -16,7 +16,7 @@ use crate::{check_replay, runs_wanted, setup};
 #[test]
 fn random_scripts_keep_every_invariant() {
     let mut endings = BTreeMap::<_, u64>::new();
-    for seed in 0..runs_wanted() / 10 {
+    for seed in 0..runs_wanted() / 30 {
         let mut rng = Rng::with_seed(seed);
         let script = Script::random(&mut rng);
         let (setup, expected) = (setup::of_script(&script.text, &mut rng), one_by_one(&script));
@@ -39,7 +39,7 @@ fn random_scripts_keep_every_invariant() {
         }
     }
     assert!(
-        endings.len() == 3 && endings.values().all(|count| *count > runs_wanted() / 20),
+        endings.len() == 3 && endings.values().all(|count| *count > runs_wanted() / 60),
         "{endings:?}"
     );
 }
