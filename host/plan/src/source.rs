@@ -49,14 +49,15 @@ impl Source {
     /// diagnostic when the plan is checked.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
-        let (text, mut unreadable) = match text::decode(&bytes) {
+        let is_too_large = bytes.len() > Self::MAX_BYTES;
+        let (text, mut unreadable) = match text::decode(bytes) {
             Ok(text) => (text, None),
             Err(error) => {
                 let message = error.to_string().into();
                 (error.lossy, Some(Unreadable::Encoding { offset: error.offset, message }))
             }
         };
-        if bytes.len() > Self::MAX_BYTES {
+        if is_too_large {
             unreadable = Some(Unreadable::TooLarge);
         }
         Self { name: name.into(), text: Arc::new(text), unreadable }

@@ -35,7 +35,8 @@ fn a_running_step_is_shown_and_text_is_made_harmless() {
 fn a_question_is_asked_until_its_answer_fits() {
     let ask = json!({"question": "How many?", "schema": {"type": "integer"}});
     let desk = desk_with(json!([{"action": "human.ask", "args": ask}]));
-    let screen = on_a_terminal(&desk, "planhost run plan.json --json", "some\n12\n").exits(0).stdout;
+    let screen =
+        on_a_terminal(&desk, "planhost run plan.json --json", "some\n12\n").exits(0).stdout;
     for shown in ["How many?", "That does not fit", r#""answer": 12"#] {
         assert!(screen.contains(shown), "{screen:?}");
     }
