@@ -26,6 +26,7 @@ pub mod reply;
 pub mod schema;
 mod script;
 mod source;
+pub mod stubs;
 mod syntax;
 pub mod text;
 mod value;

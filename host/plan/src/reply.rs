@@ -15,8 +15,8 @@ pub fn called_actions(source: &Source) -> Vec<String> {
     }
     // Only a catalog tells whether a text that holds both is a script.
     if let Some(plan) = document.as_ref().and_then(|document| parse::read(document, &mut log)) {
-        names
-            .extend(plan.steps.iter().filter_map(|step| Some(step.callee?.written().into_owned())));
+        let calls = plan.steps.iter().flat_map(|step| [Some(step), step.undo()]).flatten();
+        names.extend(calls.filter_map(|step| Some(step.callee?.written().into_owned())));
     }
     names
 }

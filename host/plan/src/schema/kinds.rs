@@ -83,7 +83,7 @@ impl Kinds {
         Some(if encoded { kinds.without(Self::TEXT) | Self::BYTES } else { kinds })
     }
 
-    pub(super) fn names(self) -> impl Iterator<Item = (&'static str, Self)> {
+    pub fn names(self) -> impl Iterator<Item = (&'static str, Self)> {
         let mut left = self;
         Self::NAMES.into_iter().filter(move |&(_, kinds)| {
             let present =

@@ -145,7 +145,7 @@ impl<'a> Types<'a> {
         ty.plain().unwrap_or_else(|| self.read(ty).0)
     }
 
-    pub(super) fn variants(&mut self, ty: Type) -> Rc<[Variant<'a>]> {
+    pub fn variants(&mut self, ty: Type) -> Rc<[Variant<'a>]> {
         ty.plain().map_or_else(|| self.read(ty).1, |kinds| [Variant::of(kinds)].into())
     }
 

@@ -20,6 +20,7 @@ use ruff_text_size::Ranged;
 
 pub(crate) use self::find::{Found, find, may_call_outside};
 use self::report::Report;
+pub(crate) use self::resolve::spelling;
 use crate::diagnostic::Log;
 use crate::ir::{Program, Script, Site};
 use crate::{Catalog, CheckOptions, PlanSyntax, Source};
@@ -82,4 +83,14 @@ pub(crate) fn called_names(source: &Source) -> Vec<String> {
 pub(crate) fn code(source: &Source) -> Option<String> {
     let parsed = find(source, false)?.parsed.ok()?;
     (!find::is_data(&parsed.body)).then(|| parsed.text.code().to_owned())
+}
+
+/// Whether a script has a module of this name.
+pub(crate) fn is_module(name: &str) -> bool {
+    library::find_name(name) == library::Found::Module
+}
+
+/// Whether this name or dotted path is Python's own, and so cannot mean an action.
+pub(crate) fn is_library_value(path: &str) -> bool {
+    library::find_name(path) == library::Found::Value
 }

@@ -16,6 +16,7 @@ mod replies;
 mod schemas;
 mod spellings;
 mod started;
+mod stubs;
 mod support;
 mod syntaxes;
 mod typed_outputs;

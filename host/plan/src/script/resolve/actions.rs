@@ -29,7 +29,8 @@ pub(super) fn input_name<'a>(def: &'a ActionDef, written: &'a str) -> &'a str {
     names.find(|name| spells(written, name)).unwrap_or(written)
 }
 
-fn spelling(name: &str) -> String {
+/// How Python has to write the name of an action or an input.
+pub(crate) fn spelling(name: &str) -> String {
     let part =
         |part: &str| part.replace('-', "_") + if KEYWORDS.contains(&part) { "_" } else { "" };
     name.split('.').map(part).collect::<Vec<_>>().join(".")

@@ -16,6 +16,7 @@ use ruff_python_ast::{Expr, Stmt, StmtExpr};
 use ruff_text_size::{Ranged, TextRange};
 
 use self::actions::Actions;
+pub(crate) use self::actions::spelling;
 pub(super) use self::actions::spells;
 use self::names::Names;
 use self::walk::ScopeVisitor;
