@@ -83,7 +83,7 @@ impl From<Rejected> for Error {
         let error = if has("multiple-plans") {
             Self::new(ErrorCode::OutputUnclear, "the reply holds more than one plan")
         } else if has("truncated") {
-            Self::malformed("the reply breaks off before its JSON ends")
+            Self::malformed("the reply breaks off before its plan ends")
         } else {
             Self::malformed("the checker rejected the plan")
         };

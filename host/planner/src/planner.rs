@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use planhost_plan::{Catalog, CheckOptions};
+use planhost_plan::{Catalog, CheckOptions, PlanSyntax};
 
 use crate::planning::{Querier, Settings};
 use crate::{Attempt, Error, Model, Outcome, Session};
@@ -25,6 +25,7 @@ impl<M: Model> Planner<M> {
             schema: true,
             max_actions: 60,
             check: CheckOptions::default(),
+            syntax: PlanSyntax::Json,
         };
         let log = Box::new(|attempt: &Attempt| tracing::info!("{attempt}"));
         Self { querier: Querier { model, settings, log, schema_refused: AtomicBool::new(false) } }
@@ -63,6 +64,13 @@ impl<M: Model> Planner<M> {
     /// How many actions the prompt lists. Of a larger catalog it lists the most relevant. Default: 60.
     pub fn max_actions(mut self, count: usize) -> Self {
         self.querier.settings.max_actions = count;
+        self
+    }
+
+    /// Whether to ask for a JSON plan or a Python script. A script is asked for whole, without phases
+    /// and without a schema for the reply. Default: JSON.
+    pub fn syntax(mut self, syntax: PlanSyntax) -> Self {
+        self.querier.settings.syntax = syntax;
         self
     }
 

@@ -27,7 +27,7 @@ pub use planhost_engine::{
 pub use planhost_plan::call::{Failure, FailureSource, Level, Limits, Trigger};
 pub use planhost_plan::{
     ActionDef, ActionList, Catalog, CatalogEntry, CatalogError, CheckOptions, Diagnostic, Effect,
-    Object, Port, Rejected, Schema, SchemaError, Severity, Source, Value,
+    Object, PlanSyntax, Port, Rejected, Schema, SchemaError, Severity, Source, Value,
 };
 pub use planhost_sandbox::{
     CapabilityInfo, Compiling, Grants, HttpStub, Plugin, PluginInfo, PluginOptions, VariableError,

@@ -25,8 +25,8 @@ struct Inputs {
 
 #[derive(Serialize, JsonSchema)]
 struct Outputs {
-    /// A plan that has passed the checker.
-    #[schemars(extend("type" = ["object", "array"]))]
+    /// A plan that has passed the checker, or the text of such a script.
+    #[schemars(extend("type" = ["object", "array", "string"]))]
     plan: Value,
     /// The server's ids for the requests that were made.
     request_ids: Vec<String>,
@@ -69,9 +69,9 @@ async fn accomplish(
     }
     let result = session.advance().await;
     let failure = match &result {
-        Ok(Outcome::Plan(list)) => {
+        Ok(outcome @ Outcome::Plan(_)) => {
             return Ok(Outputs {
-                plan: serde_json::from_str(list.source().text()).map_err(unusable)?,
+                plan: outcome.to_json().map_err(unusable)?["plan"].take(),
                 request_ids: session.request_ids(),
             });
         }

@@ -3,6 +3,7 @@
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
+use planhost::PlanSyntax;
 use planhost_planner::{Client, Planner, Provider};
 use serde::Deserialize;
 
@@ -41,6 +42,8 @@ pub struct PlannerSettings {
     pub schema: Option<bool>,
     /// How many actions the prompt lists.
     pub max_actions: Option<NonZeroUsize>,
+    /// Whether to ask for a JSON plan or a Python script.
+    pub syntax: Option<PlanSyntax>,
 }
 
 impl PlannerSettings {
@@ -74,6 +77,7 @@ impl PlannerSettings {
             repairs: self.repairs.or(base.repairs),
             schema: self.schema.or(base.schema),
             max_actions: self.max_actions.or(base.max_actions),
+            syntax: self.syntax.or(base.syntax),
         }
     }
 
@@ -97,6 +101,9 @@ impl PlannerSettings {
         }
         if let Some(count) = self.max_actions {
             planner = planner.max_actions(count.get());
+        }
+        if let Some(syntax) = self.syntax {
+            planner = planner.syntax(syntax);
         }
         Ok(planner)
     }

@@ -1,11 +1,12 @@
-//! Plans ten small goals against a real OpenAI-compatible server, and prints how many plans pass the checker.
+//! Plans ten small goals against a real OpenAI-compatible server, and prints how many plans pass the
+//! checker, in each syntax.
 //!
 //! `cargo run -p planhost-planner --example evaluate -- BASE_URL [MODEL]`, with `OPENAI_API_KEY` if the server needs one.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use planhost_plan::Catalog;
+use planhost_plan::{Catalog, PlanSyntax};
 use planhost_planner::{Client, ErrorCode, Outcome, Planner, Provider};
 
 const REPAIRS: u32 = 1;
@@ -49,9 +50,13 @@ async fn main() -> Result<()> {
     let catalog = Catalog::from_json(include_str!("catalog.json"))?;
 
     let mut rows = Vec::new();
-    for (label, schema) in [("With the schema", true), ("Without", false)] {
+    for (label, syntax, schema) in [
+        ("JSON, with the schema", PlanSyntax::Json, true),
+        ("JSON, without", PlanSyntax::Json, false),
+        ("Python", PlanSyntax::Python, false),
+    ] {
         eprintln!("{label}:");
-        let planner = Planner::new(client.clone()).schema(schema).repairs(REPAIRS);
+        let planner = Planner::new(client.clone()).syntax(syntax).schema(schema).repairs(REPAIRS);
         let Tally { at_once, passed, on_target } = evaluate(&planner, &catalog, schema).await?;
         let all = GOALS.len();
         rows.push(format!(

@@ -10,7 +10,7 @@ use crate::reply::{NEW_PLUGIN, QUESTIONS};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// A plan that has passed the checker. Its source is plain JSON.
+    /// A plan that has passed the checker. Its source is plain JSON, or a script with nothing around it.
     Plan(ActionList),
     /// The model needs these questions answered.
     Questions(Vec<String>),
@@ -29,12 +29,16 @@ impl Outcome {
     }
 
     /// An object with the [`kind`](Self::kind) as its `type`, and then `plan` and `diagnostics`,
-    /// `questions`, or `spec`.
+    /// `questions`, or `spec`. A script's `plan` is its text.
     pub fn to_json(&self) -> serde_json::Result<Value> {
         let kind = self.kind();
         Ok(match self {
             Self::Plan(list) => {
-                let plan: Value = serde_json::from_str(list.source().text())?;
+                let text = list.source().text();
+                let plan: Value = match list.program().script {
+                    Some(_) => text.into(),
+                    None => serde_json::from_str(text)?,
+                };
                 json!({"type": kind, "plan": plan, "diagnostics": list.warnings()})
             }
             Self::Questions(questions) => json!({"type": kind, "questions": questions}),

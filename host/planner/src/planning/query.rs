@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use planhost_plan::CheckOptions;
+use planhost_plan::{CheckOptions, PlanSyntax};
 
 use crate::{Attempt, Error, ErrorCode, FailureKind, Model, Reply, Request};
 
@@ -22,6 +22,7 @@ pub(crate) struct Settings {
     pub schema: bool,
     pub max_actions: usize,
     pub check: CheckOptions,
+    pub syntax: PlanSyntax,
 }
 
 /// A model, with the settings and the log that all of a planner's sessions share.
@@ -41,7 +42,9 @@ impl<M> fmt::Debug for Querier<M> {
 
 impl<M: Model> Querier<M> {
     pub(crate) fn sends_schema(&self) -> bool {
-        self.settings.schema && !self.schema_refused.load(Relaxed)
+        self.settings.schema
+            && self.settings.syntax == PlanSyntax::Json
+            && !self.schema_refused.load(Relaxed)
     }
 
     /// Sends `request` until there is a reply, and takes its schema out if the server refuses that.
@@ -126,6 +129,7 @@ mod tests {
             schema: false,
             max_actions: 0,
             check: Default::default(),
+            syntax: PlanSyntax::Json,
         };
         let [first, second] = [(); 2].map(|()| delays(&settings).collect::<Vec<_>>());
         assert_eq!(first.len(), 6);

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use planhost_plan::{ActionList, Catalog};
+use planhost_plan::{ActionList, Catalog, PlanSyntax};
 use serde_json::{Value, json};
 
 use super::query::Querier;
-use crate::prompt::{self, Goal, relevance, reply_schema};
+use crate::prompt::{self, Goal, Wanted, relevance, reply_schema};
 use crate::reply::phases::Outline;
 use crate::reply::{self, Answer};
 use crate::{Attempt, Error, ErrorCode, Message, Model, Outcome, Reply, Request, Role};
@@ -92,7 +92,7 @@ impl<'a, M: Model> Session<'a, M> {
             let feedback = match self.accept(&reply) {
                 Ok(Some(Outcome::Questions(_))) if let Some(reminder) = reminder.take() => reminder,
                 Err(fault) if repairs.next().is_some() => {
-                    prompt::repair(&fault, self.outline.is_some(), &task)
+                    prompt::repair(&fault, self.wanted(), &task)
                 }
                 accepted => return accepted,
             };
@@ -103,13 +103,24 @@ impl<'a, M: Model> Session<'a, M> {
         }
     }
 
+    fn wanted(&self) -> Wanted {
+        match &self.outline {
+            Some(_) => Wanted::Phase,
+            None if self.querier.settings.syntax == PlanSyntax::Python => Wanted::Script,
+            None => Wanted::Plan,
+        }
+    }
+
     fn opening(&self, task: &str) -> Request {
         let outline = self.outline.as_ref();
         let topic = outline
             .map_or_else(|| self.goal.whole_text(), |outline| outline.current().goal.clone());
         let actions = relevance::choose(self.catalog, &topic, self.querier.settings.max_actions);
         Request {
-            system: prompt::system(&actions),
+            system: match self.wanted() {
+                Wanted::Script => prompt::script_system(&actions, self.catalog),
+                Wanted::Plan | Wanted::Phase => prompt::system(&actions),
+            },
             messages: vec![Message { role: Role::User, text: task.into() }],
             schema: self
                 .querier
@@ -119,8 +130,18 @@ impl<'a, M: Model> Session<'a, M> {
     }
 
     fn accept(&mut self, reply: &Reply) -> Result<Option<Outcome>, Error> {
-        let options = self.querier.settings.check;
-        match (reply::read(reply, self.catalog)?, &mut self.outline) {
+        let mut options = self.querier.settings.check;
+        options.syntax = Some(self.querier.settings.syntax);
+        let answer = match self.wanted() {
+            Wanted::Script => reply::read_script(reply, self.catalog)?,
+            Wanted::Plan | Wanted::Phase => reply::read(reply, self.catalog)?,
+        };
+        match (answer, &mut self.outline) {
+            (Answer::Script(code), _) => {
+                // The reply first, so that diagnostics point into what the model wrote.
+                self.catalog.check_with(&reply.text, options)?;
+                Ok(Some(Outcome::Plan(self.catalog.check_with(code, options)?)))
+            }
             (Answer::Questions(questions), _) => Ok(Some(Outcome::Questions(questions))),
             (Answer::NewPlugin(spec), _) => Ok(Some(Outcome::NewPlugin(spec))),
             (Answer::Outline(_), Some(_)) => {

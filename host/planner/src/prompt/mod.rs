@@ -5,7 +5,7 @@ pub(crate) mod reply_schema;
 
 use askama::Template;
 use planhost_plan::text::one_line;
-use planhost_plan::{ActionDef, ActionList, Diagnostic, Port, Severity};
+use planhost_plan::{ActionDef, ActionList, Catalog, Diagnostic, Port, Severity, stubs};
 
 use self::relevance::FAIL;
 use crate::Error;
@@ -13,6 +13,14 @@ use crate::reply::phases::Outline;
 
 /// More faults than this crowd out the plan, and the later ones often follow from the first.
 const MAX_FAULTS: usize = 20;
+
+/// What a reply is to hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted {
+    Plan,
+    Phase,
+    Script,
+}
 
 /// What the user wants, and has said about it.
 #[derive(Debug, Default)]
@@ -41,6 +49,12 @@ struct System {
 }
 
 #[derive(Template)]
+#[template(path = "script.md", escape = "none")]
+struct ScriptSystem {
+    stubs: String,
+}
+
+#[derive(Template)]
 #[template(path = "task.md", escape = "none")]
 struct Task<'a> {
     goal: &'a Goal,
@@ -53,7 +67,7 @@ struct Task<'a> {
 struct Repair<'a> {
     problem: &'a str,
     diagnostics: Vec<&'a Diagnostic>,
-    in_phase: bool,
+    wanted: Wanted,
     task: &'a str,
 }
 
@@ -69,6 +83,10 @@ pub(crate) fn system(actions: &[&ActionDef]) -> String {
     System { actions: actions.iter().copied().map(signature).collect(), can_fail }.to_string()
 }
 
+pub(crate) fn script_system(actions: &[&ActionDef], catalog: &Catalog) -> String {
+    ScriptSystem { stubs: stubs::for_prompt(actions.iter().copied(), catalog) }.to_string()
+}
+
 pub(crate) fn task(goal: &Goal, outline: Option<&Outline>) -> String {
     let earlier_steps =
         outline.and_then(|outline| outline.checked.as_ref()).map(steps).unwrap_or_default();
@@ -76,11 +94,11 @@ pub(crate) fn task(goal: &Goal, outline: Option<&Outline>) -> String {
 }
 
 /// It repeats `task`, since a server with a small context drops the earlier messages in silence.
-pub(crate) fn repair(fault: &Error, in_phase: bool, task: &str) -> String {
+pub(crate) fn repair(fault: &Error, wanted: Wanted, task: &str) -> String {
     let mut diagnostics: Vec<_> = fault.diagnostics().iter().collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
     diagnostics.truncate(MAX_FAULTS);
-    Repair { problem: &fault.message, diagnostics, in_phase, task }.to_string()
+    Repair { problem: &fault.message, diagnostics, wanted, task }.to_string()
 }
 
 /// It repeats `task`, as [`repair`] does.

@@ -3,9 +3,9 @@
 pub(crate) mod phases;
 pub(crate) mod spec;
 
-use planhost_plan::reply::{called_actions, json_values};
+use planhost_plan::reply::{called_actions, json_values, script};
 use planhost_plan::text::one_line;
-use planhost_plan::{Catalog, Rejected, Source};
+use planhost_plan::{Catalog, CheckOptions, PlanSyntax, Rejected, Source};
 use serde_json::Value;
 
 use self::phases::{Outline, text_of};
@@ -15,18 +15,47 @@ pub(crate) const QUESTIONS: &str = "USER_FEEDBACK_REQUIRED";
 pub(crate) const NEW_PLUGIN: &str = "new_plugin_required";
 pub(crate) const PHASES: &str = "phases";
 
+const CUT_OFF: &str = "the reply was cut off at the token limit";
+
 pub(crate) enum Answer {
     /// Not checked yet.
     Plan(Value),
+    /// Not checked yet.
+    Script(String),
     Outline(Outline),
     Questions(Vec<String>),
     NewPlugin(PluginSpec),
 }
 
+/// As [`read`], where a script was asked for. Questions and a missing plugin still come as JSON.
+pub(crate) fn read_script(reply: &Reply, catalog: &Catalog) -> Result<Answer, Error> {
+    match (script(&Source::from(&reply.text)), reply.ending) {
+        (Some(code), Ending::Complete) => return Ok(Answer::Script(code)),
+        // What there is of it may well be valid Python.
+        (Some(_), Ending::CutOff) => return Err(Error::malformed(CUT_OFF)),
+        _ => {}
+    }
+    match read(reply, catalog) {
+        Ok(Answer::Plan(_) | Answer::Outline(_)) => {
+            Err(Error::malformed("the reply is JSON, and not a Python script"))
+        }
+        // A script that does not parse gets Python's errors, and not JSON's.
+        Err(fault) if reply.ending == Ending::Complete => Err(match catalog.check(&reply.text) {
+            Err(rejected) if rejected.diagnostics().iter().all(|it| it.code != "no-plan") => {
+                rejected.into()
+            }
+            _ => fault,
+        }),
+        other => other,
+    }
+}
+
 /// The one answer in `reply`, which may stand among prose.
 pub(crate) fn read(reply: &Reply, catalog: &Catalog) -> Result<Answer, Error> {
     let source = Source::from(&reply.text);
-    let rejected = catalog.check(source.clone()).err();
+    let mut options = CheckOptions::default();
+    options.syntax = Some(PlanSyntax::Json);
+    let rejected = catalog.check_with(source.clone(), options).err();
     let found = |code: &str| {
         rejected.iter().flat_map(Rejected::diagnostics).any(|fault| fault.code == code)
     };
@@ -34,8 +63,7 @@ pub(crate) fn read(reply: &Reply, catalog: &Catalog) -> Result<Answer, Error> {
     match reply.ending {
         Ending::Refused => return Err(no_plan("the model refused", reply)),
         Ending::CutOff => {
-            return Err(Error::malformed("the reply was cut off at the token limit")
-                .with_rejected(rejected));
+            return Err(Error::malformed(CUT_OFF).with_rejected(rejected));
         }
         Ending::Complete if reply.text.trim().is_empty() => {
             return Err(no_plan("the reply is empty", reply));

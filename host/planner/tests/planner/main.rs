@@ -6,6 +6,7 @@ mod phases;
 mod prompt;
 mod replies;
 mod retries;
+mod scripts;
 mod server;
 mod spec;
 
