@@ -1,7 +1,9 @@
 //! Totals and statuses that are worked out from the record of a run.
 
-use planhost::StepStatus;
 use planhost::journal::{CallRecord, HookRecord, HookStatus, RunRecord, RunStatus, StepRecord};
+use planhost::{Failure, StepStatus, Value};
+use planhost_plan::call::code;
+use planhost_plan::reply;
 
 /// What a step's calls add up to.
 #[derive(Clone, Copy, Debug)]
@@ -63,12 +65,42 @@ pub fn call_name(call: &CallRecord) -> String {
     format!("{}{element}{attempt}", call.step)
 }
 
-/// How the step ended, or else `running` or `interrupted`.
+/// Whether the run's plan is a script.
+pub fn is_script(run: &RunRecord) -> bool {
+    match run.steps.first() {
+        Some(step) => step.line.is_some(),
+        None => reply::script(&(&run.plan).into()).is_some(),
+    }
+}
+
+/// The line of a script at which its run failed. `line_of` gives that of a call site, by its id.
+pub fn failed_line(error: &Failure, line_of: impl Fn(&str) -> Option<u32>) -> Option<u32> {
+    match &error.step {
+        // A `script-error` from there is a task's, and its line is one of that task.
+        Some(step) => line_of(step.split(['/', '[']).next()?),
+        None if error.is_host(code::SCRIPT_ERROR) => {
+            error.details.as_ref()?.as_object()?.get("line")?.as_i64()?.try_into().ok()
+        }
+        None => None,
+    }
+}
+
+/// A line of a plan's text, from 1, without the space around it.
+pub fn line_text(plan: &str, line: u32) -> Option<&str> {
+    plan.lines().nth(usize::try_from(line).ok()?.checked_sub(1)?).map(str::trim)
+}
+
+/// A failure's `details`, unless its message says all that they do.
+pub fn further_details(error: &Failure) -> Option<&Value> {
+    error.details.as_ref().filter(|_| !error.is_host(code::SCRIPT_ERROR))
+}
+
+/// How the step ended, or else `running`, `suspended` or `interrupted`.
 pub fn step_status(run: &RunRecord, step: &StepRecord) -> String {
     step.status.map_or_else(|| unfinished(run).to_owned(), |status| status.to_string())
 }
 
-/// `succeeded`, `failed`, `running` or `interrupted`.
+/// `succeeded`, `failed`, `running`, `suspended` or `interrupted`.
 pub fn call_status(run: &RunRecord, call: &CallRecord) -> String {
     match (&call.error, call.ended_us) {
         (Some(_), _) => StepStatus::Failed.to_string(),
@@ -82,6 +114,9 @@ pub fn call_status(run: &RunRecord, call: &CallRecord) -> String {
 
 fn unfinished(run: &RunRecord) -> &'static str {
     let summary = &run.summary;
+    if summary.status == RunStatus::Suspended {
+        return "suspended";
+    }
     let live = summary.status == RunStatus::Running
         || (summary.duration_us.is_none() && !summary.needs_recovery);
     if live { "running" } else { "interrupted" }

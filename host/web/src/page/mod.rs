@@ -1,6 +1,7 @@
 //! The page of a run. The template escapes every value.
 
 mod graph;
+mod listing;
 mod timeline;
 
 use std::fmt;
@@ -11,6 +12,7 @@ use planhost::{Failure, Object, Value};
 use planhost_plan::text::cut;
 
 use self::graph::Graph;
+use self::listing::Listing;
 use self::timeline::{Axis, Track};
 use crate::facts::{self, Totals};
 use crate::text::{self, count, plain};
@@ -52,6 +54,8 @@ struct Page<'a> {
     inputs: Vec<Field>,
     outputs: Vec<Field>,
     graph: Graph,
+    /// For a script, in place of the graph.
+    listing: Option<Listing>,
     axis: Axis,
     rows: Vec<Row<'a>>,
     plan: String,
@@ -102,9 +106,10 @@ fn lay_out(run: &RunRecord) -> Page<'_> {
         text::grouped(rows.iter().map(|row| of(&row.totals)).fold(0, u64::saturating_add))
     };
     let cleanups = run.cleanups.iter().filter(|hook| facts::has_run(hook)).count();
+    let listing = Listing::new(run);
     let figures = vec![
         ("took", text::micros(axis.length_us)),
-        ("steps", text::grouped(rows.len() as u64)),
+        (if listing.is_some() { "call sites" } else { "steps" }, text::grouped(rows.len() as u64)),
         ("calls", text::grouped(run.calls.len() as u64)),
         ("retries", sum(|totals| totals.retries as u64)),
         ("fuel", sum(|totals| totals.fuel)),
@@ -114,7 +119,7 @@ fn lay_out(run: &RunRecord) -> Page<'_> {
     let style = include_str!("../../templates/page.css");
     let graph = Graph::new(&run.steps);
     let plan = shortened(&run.plan, MOST_PLAN_CHARS);
-    Page { run, style, figures, inputs, outputs, graph, axis, rows, plan }
+    Page { run, style, figures, inputs, outputs, graph, listing, axis, rows, plan }
 }
 
 impl<'a> Row<'a> {
@@ -224,6 +229,10 @@ impl Page<'_> {
 
     fn value(&self, value: &Value) -> String {
         shown(value)
+    }
+
+    fn details<'e>(&self, error: &'e Failure) -> Option<&'e Value> {
+        facts::further_details(error)
     }
 
     fn words(&self, status: impl ToString) -> String {
