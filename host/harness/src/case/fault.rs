@@ -1,11 +1,16 @@
 //! Makes a run go wrong on purpose.
 
-use planhost::{FailureSource, Source};
+use planhost::{FailureSource, Source, Task};
+use planhost_plan::reply;
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use crate::error::{Problem, refuse};
+use crate::notation::Table;
 use crate::test_host::{self, TestHost, TestRun};
+
+/// The task that a script becomes, so that a step can follow it.
+const SCRIPT_TASK: &str = "harness.script";
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,9 +25,22 @@ impl Fault {
     pub async fn inject(
         self,
         plan: &Source,
+        inputs: Table,
         host: &TestHost,
-        run_plan: impl AsyncFn(Source) -> Result<TestRun, Problem>,
+        run_with: impl AsyncFn(Source, Table) -> Result<TestRun, Problem>,
     ) -> Result<TestRun, Problem> {
+        if reply::script(plan).is_some() {
+            if matches!(self, Self::OutOfFuel) {
+                refuse!(
+                    "`out-of-fuel` needs a `call` or a plan of steps; for a script, set `limits.fuel`"
+                )
+            }
+            host.inner.add(Task::new(SCRIPT_TASK, plan.clone())).await?;
+            let steps =
+                json!([test_host::call_step(SCRIPT_TASK, &inputs), test_host::failing_step()]);
+            return run_with(Source::from(&steps), Table::new()).await;
+        }
+        let run_plan = async |plan| run_with(plan, inputs.clone()).await;
         let mut plan = super::plain_json(plan, "a `fault`")?;
         match self {
             Self::LaterStepFails => {

@@ -88,13 +88,13 @@ impl Case {
         let host = own_host.as_ref().unwrap_or(host);
         let received = stand_in::install(&self.stand_ins, &host.inner, &plan).await?;
         let environment = self.environment();
-        let run_plan = async |plan| {
+        let run_plan = async |plan, inputs| {
             received.clear();
-            host.run(&environment, plan, inputs.clone(), false).await
+            host.run(&environment, plan, inputs, false).await
         };
         let run = match self.fault {
-            Some(fault) => fault.inject(&plan, host, run_plan).await?,
-            None => run_plan(plan).await?,
+            Some(fault) => fault.inject(&plan, inputs, host, run_plan).await?,
+            None => run_plan(plan, inputs).await?,
         };
 
         let context = context(&run);
@@ -145,8 +145,11 @@ impl Case {
 
 /// A plan that the harness must look into, which rules out the looser forms that the checker reads.
 fn plain_json(plan: &Source, wanted_by: &str) -> Result<Json, Problem> {
-    let unreadable =
-        |error| Problem(format!("{wanted_by} needs a plan in plain JSON or TOML: {error}"));
+    let unreadable = |error| {
+        Problem(format!(
+            "{wanted_by} needs a plan in plain JSON or TOML, or a script that parses: {error}"
+        ))
+    };
     serde_json::from_str(plan.text()).map_err(unreadable)
 }
 

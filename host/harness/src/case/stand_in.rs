@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use planhost::{Action, Effect, Failure, Host, Object, Port, Source, Value};
+use planhost::{Action, Effect, Failure, Host, Object, Port, Schema, Source, Value};
+use planhost_plan::reply;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -67,22 +68,32 @@ impl StandIn {
                 .map(|(k, v)| (k, Value::from(v)))
                 .collect()),
         };
+        let real = host.action(name).def();
+        // Nothing lists the inputs that a script gives to an action which is not loaded.
+        let takes_any = real.is_none() && reply::script(plan).is_some();
         let act = move |inputs: Object, _| {
-            calls.lock().push(json!(inputs));
+            let collected = inputs.iter().next().filter(|_| takes_any);
+            calls.lock().push(collected.map_or_else(|| json!(inputs), |(_, all)| json!(all)));
             std::future::ready(answer.clone())
         };
         // The stand-in takes the ports of the real action, so it cannot give what that never would.
-        if let Some(real) = host.action(name).def() {
+        if let Some(real) = real {
             let (inputs, outputs) =
                 (Port::to_object_schema(&real.inputs), Port::to_object_schema(&real.outputs));
             return Ok(host
                 .replace(Action::dynamic(name, inputs, outputs, act).effect(real.effect))
                 .await?);
         }
-        let mut inputs = BTreeSet::new();
-        let plan = super::plain_json(plan, "a stand-in for an action that is not loaded")?;
-        argument_names(&plan, name, &mut inputs);
-        let inputs = json!({"type": "object", "properties": untyped(inputs)});
+        let inputs = if takes_any {
+            let mut any = Port::new("any", Schema::any());
+            (any.required, any.collects_others) = (false, true);
+            Port::to_object_schema(&[any])
+        } else {
+            let mut inputs = BTreeSet::new();
+            let plan = super::plain_json(plan, "a stand-in for an action that is not loaded")?;
+            argument_names(&plan, name, &mut inputs);
+            json!({"type": "object", "properties": untyped(inputs)})
+        };
         let names: Vec<_> = self.outputs.keys().collect();
         let outputs = json!({"type": "object", "required": names, "properties": untyped(self.outputs.keys())});
         Ok(host.add(Action::dynamic(name, inputs, outputs, act).effect(Effect::Write)).await?)

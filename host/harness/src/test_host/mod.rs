@@ -98,7 +98,7 @@ impl TestHost {
         let loaded = self.inner.plugins();
         let wanted = |name: &str| {
             let mentioned =
-                [".", "\"", "'"].iter().any(|end| plan.contains(&format!("{name}{end}")));
+                [".", "_", " ", "\"", "'"].iter().any(|end| plan.contains(&format!("{name}{end}")));
             mentioned && loaded.iter().all(|plugin| plugin.name != name)
         };
         let mut config = self.config.clone();
