@@ -32,7 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check a plan, then run it
+    /// Check a plan, in JSON or Python, then run it
     Run(commands::run::Args),
     /// Check plans without running them
     Check(commands::check::Args),

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use planhost::{ActionList, Host, Report, Run, Status};
+use planhost::{ActionList, Host, Report, Run, Source, Status};
 
 use crate::control::interrupt::Interrupt;
 use crate::exit::Exit;
@@ -21,25 +21,32 @@ pub async fn run_plan(
     if !shared.json {
         render::diagnostics(list.warnings(), list.source());
     }
-    watch(host.run(list).inputs(inputs), shared).await
+    let script = list.program().script.as_ref().map(|_| list.source());
+    watch(host.run(list).inputs(inputs), script, shared).await
 }
 
 /// Starts `run`, shows its steps as they go, lets a signal cancel it, and prints its report.
-pub async fn watch(run: Run, shared: &Shared) -> anyhow::Result<Exit> {
+/// `script` is the plan's text, if it is a script.
+pub async fn watch(run: Run, script: Option<&Source>, shared: &Shared) -> anyhow::Result<Exit> {
     let started = Instant::now();
-    let report = follow(run, Live::new(!shared.json), shared).await?;
+    let report = follow(run, Live::new(!shared.json), script, shared).await?;
     if !shared.json {
-        render::summary(&report, started.elapsed(), !shared.no_journal);
+        render::summary(&report, script.is_some(), started.elapsed(), !shared.no_journal);
     }
     Ok(leave(report))
 }
 
 /// As [`watch`], for a single call: its result says all that a step's line and a summary would.
 pub async fn watch_call(run: Run, shared: &Shared) -> anyhow::Result<Exit> {
-    Ok(leave(follow(run, Live::new(false), shared).await?))
+    Ok(leave(follow(run, Live::new(false), None, shared).await?))
 }
 
-async fn follow(run: Run, live: Live, shared: &Shared) -> anyhow::Result<Report> {
+async fn follow(
+    run: Run,
+    live: Live,
+    script: Option<&Source>,
+    shared: &Shared,
+) -> anyhow::Result<Report> {
     let interrupt = Interrupt::catch(shared)?;
     let handle = run.step_outputs(shared.step_outputs).observe(live.observer()).start();
     let report = tokio::select! {
@@ -51,7 +58,7 @@ async fn follow(run: Run, live: Live, shared: &Shared) -> anyhow::Result<Report>
     };
     drop(interrupt);
     live.finish(&report);
-    match render::report(&report, shared) {
+    match render::report(&report, script, shared) {
         // What cancelled the run may be that the terminal is gone.
         Err(error) if report.status != Status::Cancelled => Err(error.into()),
         _ => Ok(report),

@@ -4,23 +4,26 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
-use planhost::{ActionList, Catalog, Diagnostic, Host, Rejected, Source};
+use planhost::{ActionList, Catalog, Diagnostic, Host, Rejected};
 use serde::Serialize;
 
+use crate::commands::syntax::SyntaxFlag;
 use crate::exit::Exit;
 use crate::input::files;
 use crate::options::Shared;
 use crate::render::{self, BAD, GOOD, paint};
-use crate::setup::{Calls, Journaled, Setup};
+use crate::setup::{Journaled, Setup};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The plans' files; - is standard input
+    /// The files of the plans or scripts; - is standard input
     #[arg(required = true, value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// Check against these tools in place of plugins: an MCP tools/list result, or OpenAI or Anthropic tools
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
+    #[command(flatten)]
+    syntax: SyntaxFlag,
 }
 
 /// One line of `check --json`.
@@ -44,10 +47,10 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
             Err(unreadable) => render::error(&unreadable),
         }
     }
-    let check_all = |check: &dyn Fn(Source) -> Result<ActionList, Rejected>| {
+    let check_all = |catalog: &Catalog| {
         let mut exit = Exit::Success;
         for (name, plan) in names.iter().zip(&plans) {
-            let checked = check(plan.clone());
+            let checked = args.syntax.check(catalog, plan.clone(), shared.check_options());
             show(name, &checked, shared)?;
             if checked.is_err() {
                 exit = Exit::Rejected;
@@ -56,11 +59,10 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
         anyhow::Ok(if plans.len() < args.plans.len() { Exit::Usage } else { exit })
     };
     if let Some(path) = &args.catalog {
-        let catalog = read_catalog(path, shared)?;
-        return check_all(&|plan| catalog.check_with(plan, shared.check_options()));
+        return check_all(&read_catalog(path, shared)?);
     }
-    let work = async |host: &Host| check_all(&|plan| host.check(plan));
-    Setup::load(shared)?.with_host(Journaled::No, Calls::Plans(&plans), work).await
+    let work = async |host: &Host| check_all(&host.catalog());
+    Setup::load(shared)?.with_host(Journaled::No, args.syntax.calls(&plans), work).await
 }
 
 fn read_catalog(path: &Path, shared: &Shared) -> anyhow::Result<Catalog> {

@@ -5,6 +5,7 @@ use std::io;
 
 use anyhow::bail;
 use planhost::{CapabilityInfo, Catalog, CatalogEntry, Effect, PluginInfo, Port};
+use planhost_plan::stubs;
 
 use crate::exit::Exit;
 use crate::options::Shared;
@@ -15,6 +16,9 @@ use crate::setup::{Calls, Journaled, Setup};
 pub struct Args {
     /// Show only this plugin or action, with its inputs and outputs
     name: Option<String>,
+    /// Print the actions as typed Python stubs, for a prompt or an editor
+    #[arg(long, conflicts_with = "json")]
+    python: bool,
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
@@ -41,7 +45,10 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
         }
     }
     plugins.sort_by(|a, b| a.name.cmp(&b.name));
-    if shared.json {
+    if args.python {
+        let enabled = catalog.entries().filter(|entry| !entry.disabled).map(|entry| &*entry.def);
+        print(stubs::for_editor(enabled, &all).trim_end())?;
+    } else if shared.json {
         let mut json = catalog.to_json();
         json["plugins"] = serde_json::to_value(&plugins)?;
         render::json(&json)?;

@@ -8,3 +8,4 @@ pub mod list;
 pub mod plan;
 pub mod run;
 pub mod serve;
+mod syntax;

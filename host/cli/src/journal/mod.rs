@@ -8,7 +8,9 @@ mod show;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
+use planhost::Source;
 use planhost::journal::{InDoubt, Journal, JournalError, RunStatus};
+use planhost_web::facts;
 
 use self::pauses::Replies;
 use crate::control::person::is_at_terminal;
@@ -99,6 +101,8 @@ async fn resume(
     shared: &Shared,
 ) -> anyhow::Result<Exit> {
     let record = journal.show(run)?;
+    let script =
+        facts::is_script(&record).then(|| Source::from_bytes(&record.summary.name, &*record.plan));
     // A run that has waited once waits again, unless someone is here.
     let waits_again = record.summary.status == RunStatus::Suspended && !is_at_terminal();
     let shared = &Shared { suspend: shared.suspend || waits_again, ..shared.clone() };
@@ -109,7 +113,7 @@ async fn resume(
             journal.reply(host, run, replies.read(&record.pending)?).await
         };
         match resumed {
-            Ok(run) => runner::watch(run, shared).await,
+            Ok(run) => runner::watch(run, script.as_ref(), shared).await,
             Err(error @ JournalError::InDoubt { .. }) => anyhow::bail!(
                 "{error}\nPass --retry-in-doubt to repeat it, or end the run with `planhost recover`."
             ),

@@ -51,6 +51,8 @@ fn tell(run: &RunRecord) -> io::Result<()> {
         .try_for_each(|(name, value)| detail("in", name, preview(value, SHOWN_CHARS)))?;
     values("out", &run.outputs)?;
     run.error.iter().try_for_each(failure)?;
+    let line_of = |id: &str| run.steps.iter().find(|step| &*step.id == id)?.line;
+    script_line(run, run.error.as_ref().and_then(|error| facts::failed_line(error, line_of)))?;
     print("")?;
     run.steps.iter().try_for_each(|step| tell_step(run, step))?;
     run.cleanups.iter().try_for_each(tell_hook)?;
@@ -71,6 +73,7 @@ fn tell_step(run: &RunRecord, step: &StepRecord) -> io::Result<()> {
     parts.extend((totals.fuel > 0).then(|| format!("{} fuel", text::grouped(totals.fuel))));
     parts.extend(step.reason.as_ref().map(|reason| clip(reason, SHOWN_CHARS)));
     line(facts::step_status(run, step), one_line(&step.id), format!("({})", parts.join(", ")))?;
+    script_line(run, step.line)?;
 
     let (calls, left_out) = facts::calls_to_show(run, step, MOST_CALLS);
     for call in &calls {
@@ -86,6 +89,12 @@ fn tell_step(run: &RunRecord, step: &StepRecord) -> io::Result<()> {
         .iter()
         .filter(|error| calls.iter().all(|call| call.error.as_ref() != Some(error)))
         .try_for_each(failure)
+}
+
+fn script_line(run: &RunRecord, line: Option<u32>) -> io::Result<()> {
+    let Some(line) = line else { return Ok(()) };
+    let text = clip(facts::line_text(&run.plan, line).unwrap_or_default(), SHOWN_CHARS);
+    print(format_args!("{:MARGIN$}   {} {text}", "", paint(DIM, format!("{line} |"))))
 }
 
 fn tell_call(call: &CallRecord) -> io::Result<()> {

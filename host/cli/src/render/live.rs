@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use parking_lot::Mutex;
 use planhost::{Compiling, Event, Failure, FailureSource, Level, Report, StepReport, StepStatus};
 
-use super::report::{MARGIN, label, step_facts};
+use super::step::{MARGIN, label, step_facts};
 use super::{BAD, DIM, WARN, cleanup_line, clip, indented, note, one_line, spinner, step_line};
 
 /// Lines for steps and hooks that went well, and as many for those that failed.

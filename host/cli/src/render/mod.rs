@@ -5,21 +5,24 @@
 mod diagnostics;
 mod live;
 pub mod logging;
+mod nested;
 mod outputs;
 mod pending;
 mod report;
 mod screen;
+mod step;
 mod terminal;
 mod text;
 
 pub use self::pending::{describe_pending, waiting_for};
 pub use diagnostics::{diagnostics, rejected, tally};
 pub use live::{Live, compile_progress};
-pub use outputs::{json, json_line};
+pub use outputs::{alone, json, json_line};
 pub use planhost_web::text::{clip, count, duration, one_line, plain};
-pub use report::{cleanup_line, report, step_line, summary};
+pub use report::{report, summary};
 pub use screen::{
     BAD, BOLD, DIM, GOOD, WARN, error, note, paint, print, prompt, reserve_screen, spinner,
     status_style, warning, write_exact,
 };
+pub use step::{cleanup_line, step_line};
 pub use text::{indented, json_text, preview};

@@ -29,7 +29,20 @@ pub(super) fn outputs(outputs: &Object) -> io::Result<()> {
     if let (1, Some((_, value))) = (outputs.len(), outputs.iter().next()) {
         return alone(value);
     }
-    for (name, value) in outputs.iter() {
+    named(outputs.iter())
+}
+
+/// A script's outputs for people: what it printed, as it is, and then the others.
+pub(super) fn printed_and_outputs(printed: &str, all: &Object) -> io::Result<()> {
+    if all.len() == 1 {
+        return outputs(all);
+    }
+    print(plain(printed.strip_suffix('\n').unwrap_or(printed)))?;
+    named(all.iter().filter(|(name, _)| *name != "printed"))
+}
+
+fn named<'a>(outputs: impl Iterator<Item = (&'a str, &'a Value)>) -> io::Result<()> {
+    for (name, value) in outputs {
         let shown = match value {
             Value::Text(text) if text.trim_end().contains('\n') => {
                 indented(&format!("\n{text}"), 2)
@@ -44,7 +57,7 @@ pub(super) fn outputs(outputs: &Object) -> io::Result<()> {
 }
 
 /// Text and bytes reach a file or a pipe exactly.
-fn alone(value: &Value) -> io::Result<()> {
+pub fn alone(value: &Value) -> io::Result<()> {
     match (value, io::stdout().is_terminal()) {
         (Value::Text(text), false) => write_exact(text.as_bytes()),
         (Value::Bytes(bytes), false) => write_exact(bytes),

@@ -5,8 +5,8 @@ mod sketch;
 use std::collections::BTreeSet;
 use std::io;
 
-use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo, Report};
-use planhost_plan::ir::Step;
+use planhost::{ActionList, Diagnostic, Effect, Host, Object, PluginInfo, Report, Trigger};
+use planhost_plan::ir::{Arg, Step};
 use serde::Serialize;
 
 use self::sketch::Sketcher;
@@ -27,12 +27,29 @@ struct Forecast<'a> {
 #[derive(Serialize)]
 struct StepForecast<'a> {
     id: &'a str,
+    #[serde(flatten)]
+    call: CallForecast<'a>,
+    #[serde(flatten)]
+    place: Place,
+    marks: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    undo: Option<CallForecast<'a>>,
+}
+
+#[derive(Serialize)]
+struct CallForecast<'a> {
     action: &'a str,
     effect: Effect,
-    /// From 1. Steps of one stage may overlap.
-    stage: usize,
-    marks: Vec<&'a str>,
     args: Object,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Place {
+    /// From 1. Steps of one stage may overlap.
+    Stage(usize),
+    /// Of a script, whose order only its run can tell.
+    Line(u32),
 }
 
 #[derive(Serialize)]
@@ -52,7 +69,7 @@ pub fn show(
     let inputs = match list.bind_inputs(&values::read(inputs, list.inputs())?) {
         Ok(inputs) => inputs,
         Err(failure) => {
-            render::report(&Report::rejected(failure), shared)?;
+            render::report(&Report::rejected(failure), None, shared)?;
             return Ok(Exit::Rejected);
         }
     };
@@ -68,7 +85,7 @@ pub fn show(
         render::json(&forecast)?;
     } else {
         render::diagnostics(list.warnings(), list.source());
-        forecast.print()?;
+        forecast.print(list)?;
     }
     Ok(Exit::Success)
 }
@@ -76,28 +93,35 @@ pub fn show(
 fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>> {
     let program = list.program();
     let stages = planhost::stages(list);
+    let call = |action: usize, args: &[Arg]| {
+        let def = &program.actions[action];
+        let sketch = |arg: &Arg| (def.inputs[arg.port].name.clone(), sketcher.sketch(&arg.value));
+        CallForecast {
+            action: &def.name,
+            effect: def.effect,
+            args: args.iter().map(sketch).collect(),
+        }
+    };
     let forecast = |(index, (step, stage)): (usize, (&'a Step, usize))| {
-        let action = &program.actions[step.action];
+        let site = program.script.as_ref().and_then(|script| script.sites.get(index));
+        let hook = site.and_then(|site| site.hook);
         let marks = [
             (index >= program.first_finally, "finally"),
             (!step.when.is_empty(), "when"),
             (step.for_each.is_some(), "for_each"),
             (step.background, "async"),
+            (hook == Some(Trigger::Always), "defer"),
+            (hook == Some(Trigger::OnFailure), "undo"),
         ];
         StepForecast {
             id: &step.id,
-            action: &action.name,
-            effect: action.effect,
-            stage: stage + 1,
+            call: call(step.action, &step.args),
+            place: site.map_or(Place::Stage(stage + 1), |site| Place::Line(site.line)),
             marks: marks
                 .into_iter()
                 .filter_map(|(applies, mark)| applies.then_some(mark))
                 .collect(),
-            args: step
-                .args
-                .iter()
-                .map(|arg| (action.inputs[arg.port].name.clone(), sketcher.sketch(&arg.value)))
-                .collect(),
+            undo: step.undo.as_ref().map(|undo| call(undo.action, &undo.args)),
         }
     };
     program.steps.iter().zip(stages).enumerate().map(forecast).collect()
@@ -127,39 +151,74 @@ fn writable<'a>(list: &ActionList, plugins: &'a [PluginInfo]) -> Vec<Writable<'a
 }
 
 impl Forecast<'_> {
-    fn print(&self) -> io::Result<()> {
+    fn print(&self, list: &ActionList) -> io::Result<()> {
         let mut steps: Vec<&StepForecast> = self.steps.iter().collect();
-        steps.sort_by_key(|step| step.stage);
+        steps.sort_by_key(|step| step.place);
         let width = steps.iter().map(|step| step.id.chars().count()).max().unwrap_or(0).min(30);
         let mut lines = Vec::new();
-        for stage in steps.chunk_by(|a, b| a.stage == b.stage) {
-            let overlap = if stage.len() > 1 {
-                format!(": {} steps may overlap", stage.len())
-            } else {
-                String::new()
-            };
-            lines.push(format!("{}{overlap}", paint(BOLD, format!("Stage {}", stage[0].stage))));
-            lines.extend(stage.iter().map(|step| step.describe(width)));
+        let text: Vec<&str> = list.source().text().lines().collect();
+        for group in steps.chunk_by(|a, b| a.place == b.place) {
+            lines.push(heading(group[0].place, group.len(), &text));
+            lines.extend(group.iter().map(|step| step.describe(width)));
         }
         for Writable { plugin, kind, target } in &self.writable {
             let verb = if *kind == "http" { "send to" } else { "write to" };
             lines.push(format!("{} may {verb} {}", one_line(plugin), one_line(target)));
         }
-        let writes = steps.iter().filter(|step| step.effect == Effect::Write).count();
-        lines.push(format!("Nothing ran. Of {}, {writes} can write.", count(steps.len(), "step")));
+        let writes = steps.iter().filter(|step| step.can_write()).count();
+        let (noun, caveat) = match list.program().script {
+            Some(_) => (
+                "call site",
+                " Each may be reached any number of times, and only literal inputs are shown.",
+            ),
+            None => ("step", ""),
+        };
+        lines.push(format!(
+            "Nothing ran. Of {}, {writes} can write.{caveat}",
+            count(steps.len(), noun)
+        ));
         print(lines.join("\n"))
     }
 }
 
+/// What stands above the `steps` that share a place. `text` has the plan's lines.
+fn heading(place: Place, steps: usize, text: &[&str]) -> String {
+    match place {
+        Place::Stage(stage) => {
+            let overlap =
+                if steps > 1 { format!(": {steps} steps may overlap") } else { String::new() };
+            format!("{}{overlap}", paint(BOLD, format!("Stage {stage}")))
+        }
+        Place::Line(line) => {
+            let code = text.get((line as usize).saturating_sub(1)).map_or("", |code| code.trim());
+            format!("{}: {}", paint(BOLD, format!("Line {line}")), render::clip(code, 200))
+        }
+    }
+}
+
 impl StepForecast<'_> {
-    /// Only a `write` step shows its arguments, which say where it would write.
+    fn can_write(&self) -> bool {
+        self.undo.iter().chain([&self.call]).any(|call| call.effect == Effect::Write)
+    }
+
     fn describe(&self, width: usize) -> String {
+        let mut text =
+            format!("  {:width$}  {}", one_line(self.id), self.call.describe(&self.marks));
+        if let Some(undo) = &self.undo {
+            text += &format!("\n  {:width$}  {}", "", undo.describe(&["undo"]));
+        }
+        text
+    }
+}
+
+impl CallForecast<'_> {
+    /// Only a `write` shows its arguments, which say where it would write.
+    fn describe(&self, marks: &[&str]) -> String {
         let writes = self.effect == Effect::Write;
         let effect = paint(if writes { WARN } else { DIM }, self.effect);
-        let mut text =
-            format!("  {:width$}  {effect:5}  {}", one_line(self.id), one_line(self.action));
-        if !self.marks.is_empty() {
-            text += &format!(" ({})", self.marks.join(", "));
+        let mut text = format!("{effect:5}  {}", one_line(self.action));
+        if !marks.is_empty() {
+            text += &format!(" ({})", marks.join(", "));
         }
         for (name, value) in self.args.iter().filter(|_| writes) {
             text += &format!("\n      {}: {}", one_line(name), render::preview(value, 200));

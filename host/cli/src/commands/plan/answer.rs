@@ -12,8 +12,11 @@ use crate::render::{self, BAD, one_line, paint};
 
 type Planned = Result<Outcome, Error>;
 
-/// Indented as it was when checked, so that the warnings' lines match it.
+/// Harmless to a terminal, and indented as it was when checked, so that the warnings' lines match it.
 pub fn plan_text(list: &ActionList) -> anyhow::Result<String> {
+    if list.program().script.is_some() {
+        return Ok(render::plain(list.source().text().trim_end()).into_owned());
+    }
     let plan: Value = serde_json::from_str(list.source().text())?;
     Ok(render::json_text(&plan, true)?)
 }
@@ -44,7 +47,11 @@ pub fn show(
 fn tell(result: &Planned) -> anyhow::Result<()> {
     match result {
         Ok(Outcome::Plan(list)) => {
-            render::print(plan_text(list)?)?;
+            match list.program().script {
+                // A file must get exactly what was checked.
+                Some(_) => render::alone(&format!("{}\n", list.source().text().trim_end()).into())?,
+                None => render::print(plan_text(list)?)?,
+            }
             render::diagnostics(list.warnings(), list.source());
         }
         Ok(outcome) => {

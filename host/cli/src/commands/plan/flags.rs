@@ -5,6 +5,8 @@ use std::num::NonZeroU32;
 use planhost_config::PlannerSettings;
 use planhost_planner::Provider;
 
+use crate::commands::syntax::SyntaxName;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub struct Flags {
@@ -33,6 +35,9 @@ pub struct Flags {
     /// Send no JSON Schema for the reply
     #[arg(long)]
     no_schema: bool,
+    /// Ask for a JSON plan or a Python script [default: json]
+    #[arg(long)]
+    syntax: Option<SyntaxName>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -55,6 +60,7 @@ impl Flags {
         settings.repairs = self.repairs;
         settings.attempts = self.attempts;
         settings.schema = self.no_schema.then_some(false);
+        settings.syntax = self.syntax.map(Into::into);
         settings
     }
 }
