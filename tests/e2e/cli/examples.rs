@@ -12,7 +12,7 @@ fn files_under(dir: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
-fn desk_with_examples(names: &[&str]) -> Desk {
+pub fn desk_with_examples(names: &[&str]) -> Desk {
     let desk = Desk::new();
     for file in names.iter().flat_map(|name| files_under(&checkout(&format!("examples/{name}")))) {
         desk.write(

@@ -2,7 +2,7 @@
 
 mod checking;
 mod config;
-mod examples;
+pub mod examples;
 mod listing;
 mod loading;
 mod output;
@@ -32,7 +32,7 @@ fn desk_with(plan: Value) -> Desk {
 }
 
 /// Runs the binary with arguments that hold no spaces.
-fn planhost(desk: &Desk, line: &str) -> Finished {
+pub fn planhost(desk: &Desk, line: &str) -> Finished {
     command(desk, line).output().unwrap().into()
 }
 
@@ -41,7 +41,7 @@ fn command(desk: &Desk, line: &str) -> Command {
 }
 
 /// As [`planhost`], with this on standard input.
-fn fed(desk: &Desk, line: &str, input: &str) -> Finished {
+pub fn fed(desk: &Desk, line: &str, input: &str) -> Finished {
     let mut child = command(desk, line)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

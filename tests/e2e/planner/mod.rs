@@ -2,6 +2,7 @@
 
 mod action;
 mod command;
+mod scripts;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../../../host/planner/tests/planner/server.rs"]
 mod server;

@@ -5,4 +5,4 @@ mod files;
 mod http;
 mod nesting;
 mod sdk;
-mod server;
+pub mod server;

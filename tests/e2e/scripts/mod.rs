@@ -1,6 +1,8 @@
 //! Plans that are written in Python.
 
 mod crashes;
+mod examples;
+mod fronts;
 mod hooks;
 mod running;
 mod stopping;
