@@ -105,6 +105,12 @@ impl Desk {
         for proxy in ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
             command.env_remove(proxy).env_remove(proxy.to_lowercase());
         }
+        // Nor its spans to the developer's collector.
+        for (name, _) in std::env::vars_os() {
+            if ["OTEL_", "TRACE"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                command.env_remove(name);
+            }
+        }
         command.env("PLANHOST_CACHE_DIR", cache_dir()).env("PLANHOST_STATE_DIR", self.state_dir());
         command
     }

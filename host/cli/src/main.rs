@@ -11,6 +11,7 @@ mod render;
 mod runner;
 mod setup;
 mod sys;
+mod traces;
 
 use clap::{CommandFactory as _, Parser, Subcommand};
 
@@ -48,6 +49,8 @@ enum Command {
     Author(author::Command),
     /// Serve plans to an MCP client, on standard input and output
     Serve(commands::serve::Args),
+    /// Write the schemas of an MCP server's outputs, from the results in the journal
+    Learn(commands::learn::Args),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
@@ -62,9 +65,11 @@ fn main() {
 }
 
 fn start(Cli { command, shared }: Cli) -> anyhow::Result<Exit> {
-    render::logging::init()?;
+    let exporter = traces::exporter();
+    render::logging::init(exporter.as_ref())?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let exit = runtime.block_on(dispatch(command, &shared));
+    let exit = runtime.block_on(traces::in_callers_trace(dispatch(command, &shared)));
+    traces::finish(exporter);
     // Dropping it would wait for a read of standard input that may never return.
     std::mem::forget(runtime);
     exit
@@ -80,6 +85,7 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Author(command) => author::run(command, shared).await,
         Command::Serve(args) => commands::serve::run(args, shared).await,
+        Command::Learn(args) => commands::learn::run(args, shared),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),
     }
 }

@@ -30,5 +30,7 @@ mod protocol;
 mod serve;
 mod sys;
 
-pub use client::{RemoteTool, ServerConfig, Servers, StartError, Warning};
+pub use client::{
+    LearnError, Learnt, RemoteTool, ServerConfig, Servers, StartError, Warning, learn,
+};
 pub use serve::{ServeError, Service};

@@ -2,9 +2,14 @@
 
 mod calling;
 mod client;
+mod learning;
+mod loopback;
 mod peers;
+mod remote;
 mod serving;
 mod starting;
 mod tolerating;
+mod traces;
+pub mod tracker;
 
 pub use self::client::Client;

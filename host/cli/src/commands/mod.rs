@@ -4,6 +4,7 @@ pub mod call;
 pub mod check;
 pub mod completions;
 mod dry_run;
+pub mod learn;
 pub mod list;
 pub mod plan;
 pub mod run;

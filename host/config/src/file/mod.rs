@@ -109,20 +109,32 @@ impl Config {
         !self.mcp.is_empty()
     }
 
-    /// The MCP servers, with `~` expanded in their programs' paths.
+    /// The MCP servers, with `~` expanded in their paths.
     pub(crate) fn servers(&self) -> Result<BTreeMap<&str, ServerConfig>, Error> {
         let mut servers = BTreeMap::new();
         for (name, server) in &self.mcp {
             let mut server = server.clone();
-            if server.program().starts_with("~") {
-                let program = paths::resolve(self.dir(), server.program());
-                server.set_program(
-                    program.map_err(|cause| self.fault(format!("[mcp.{name}]"), cause))?,
-                );
+            for path in server.paths_mut().filter(|path| path.starts_with("~")) {
+                *path = paths::resolve(self.dir(), path)
+                    .map_err(|cause| self.fault(format!("[mcp.{name}]"), cause))?;
             }
             servers.insert(name.as_str(), server);
         }
         Ok(servers)
+    }
+
+    /// The file that `outputs` names for the MCP server `name`.
+    pub fn outputs_file(&self, name: &str) -> Result<PathBuf, Error> {
+        let servers = self.servers()?;
+        let fault = |cause| self.fault(format!("[mcp.{name}]"), cause);
+        let Some(server) = servers.get(name) else {
+            let names: Vec<&str> = servers.into_keys().collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(fault(format!("there is no such server; the file has: {names}")));
+        };
+        server.outputs_file(self.dir()).ok_or_else(|| {
+            fault(format!("it names no file for schemas; add outputs = \"{name}.outputs.json\""))
+        })
     }
 
     fn task_fault(&self, name: &str, cause: String) -> Error {

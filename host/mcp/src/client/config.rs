@@ -1,54 +1,57 @@
-//! How to start one server, and how far to trust it.
+//! How to reach one server, and how far to trust it.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use planhost::{Effect, Limits, expand_variables};
+use planhost::{Effect, Limits};
 use serde::Deserialize;
-use tokio::process::Command;
 
-use super::code;
+use super::http::Address;
+use super::launch::{CommandLine, Env, Launch};
 
 const USUAL_START: Duration = Duration::from_secs(30);
 /// A `timeout_ms` that suits calls may be too short for an interpreter to start.
 const SHORTEST_START: Duration = Duration::from_secs(5);
 
-/// How to start an MCP server, and how far to trust it. It deserializes from the config file's
-/// `[mcp.NAME]` table, or from JSON with the same keys.
+/// How to start or reach an MCP server, and how far to trust it. It deserializes from the config
+/// file's `[mcp.NAME]` table, or from JSON with the same keys.
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as [mcp.NAME]")]
+#[serde(try_from = "Table")]
 pub struct ServerConfig {
-    command: CommandLine,
-    env: Option<Env>,
+    pub(super) location: Location,
+    /// Patterns for the tools that become actions; `None` for all.
+    pub(super) only: Option<Vec<String>>,
+    outputs: Option<PathBuf>,
     effects: Option<Effects>,
     timeout_ms: Option<u64>,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "Vec<String>")]
-struct CommandLine {
-    program: PathBuf,
-    args: Vec<String>,
+#[derive(Clone)]
+pub enum Location {
+    Local(Launch),
+    Remote(Address),
 }
 
-impl TryFrom<Vec<String>> for CommandLine {
-    type Error = &'static str;
-
-    fn try_from(words: Vec<String>) -> Result<Self, Self::Error> {
-        let mut words = words.into_iter();
-        let program = words.next().ok_or("`command` must name a program")?;
-        Ok(Self { program: program.into(), args: words.collect() })
-    }
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [mcp.NAME]")]
+struct Table {
+    command: Option<CommandLine>,
+    env: Option<Env>,
+    url: Option<String>,
+    headers: Option<Headers>,
+    only: Option<Vec<String>>,
+    outputs: Option<PathBuf>,
+    effects: Option<Effects>,
+    timeout_ms: Option<u64>,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(untagged, expecting = "`env` is a list of names, or a table of names and their text")]
-enum Env {
-    PassedOn(Vec<String>),
-    Set(BTreeMap<String, String>),
+/// An enum only for its error message, which then quotes no value.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`headers` is a table of names and their text")]
+enum Headers {
+    Table(BTreeMap<String, String>),
 }
 
 #[derive(Clone, Deserialize)]
@@ -61,61 +64,61 @@ enum Effects {
     ByTool(BTreeMap<String, Effect>),
 }
 
-impl ServerConfig {
-    /// The first word of `command`. A name without a `/` is looked up in `PATH`.
-    pub fn program(&self) -> &Path {
-        &self.command.program
-    }
+impl TryFrom<Table> for ServerConfig {
+    type Error = &'static str;
 
-    /// Replaces the first word of `command`.
-    pub fn set_program(&mut self, program: impl Into<PathBuf>) {
-        self.command.program = program.into();
-    }
-
-    /// The program, and the files that its arguments name, for a server that runs in `dir`. They run
-    /// with no sandbox, so no plugin should be able to change them. Some may not exist.
-    pub fn code_files(&self, dir: &Path) -> Vec<PathBuf> {
-        let own_path = match &self.env {
-            Some(Env::Set(templates)) => {
-                templates.get("PATH").and_then(|path| expand_variables(path).ok())
+    fn try_from(table: Table) -> Result<Self, Self::Error> {
+        let Table { command, env, url, headers, only, outputs, effects, timeout_ms } = table;
+        let location = match (command, url) {
+            (Some(_), Some(_)) => return Err("a server has `command` or `url`, not both"),
+            (None, None) => return Err("missing key `command` or `url`"),
+            (Some(_), None) if headers.is_some() => {
+                return Err("`headers` go with `url`; a `command` takes `env`");
             }
-            _ => None,
+            (None, Some(_)) if env.is_some() => {
+                return Err("`env` goes with `command`; a `url` takes `headers`");
+            }
+            (Some(command), None) => Location::Local(Launch { command, env }),
+            (None, Some(url)) => {
+                let headers = headers.map(|Headers::Table(headers)| headers).unwrap_or_default();
+                Location::Remote(Address { url, headers })
+            }
         };
-        let search_path = own_path.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
-        let mut files = code::program_files(self.program(), dir, &search_path);
-        files.extend(code::argument_files(&self.command.args, dir));
+        if only.as_ref().is_some_and(Vec::is_empty) {
+            return Err("`only` names no tool; leave it out to have all");
+        }
+        Ok(Self { location, only, outputs, effects, timeout_ms })
+    }
+}
+
+impl ServerConfig {
+    /// The first word of `command`, and `outputs`, for a caller that expands `~` in them.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let program = match &mut self.location {
+            Location::Local(launch) => Some(&mut launch.command.program),
+            Location::Remote(_) => None,
+        };
+        program.into_iter().chain(&mut self.outputs)
+    }
+
+    /// The file that `outputs` names, for a server that is started in `dir`.
+    pub fn outputs_file(&self, dir: &Path) -> Option<PathBuf> {
+        Some(dir.join(self.outputs.as_ref()?).components().collect())
+    }
+
+    /// The program, the files that its arguments name, and the `outputs` file, for a server that is
+    /// started in `dir`. They are trusted, so no plugin should be able to change them. Some may not exist.
+    pub fn code_files(&self, dir: &Path) -> Vec<PathBuf> {
+        let mut files = match &self.location {
+            Location::Local(launch) => launch.code_files(dir),
+            Location::Remote(_) => Vec::new(),
+        };
+        files.extend(self.outputs_file(dir));
         files
     }
 
-    pub(super) fn command(&self, dir: &Path) -> Result<Command, String> {
-        let program = self.program();
-        let mut command = if code::is_bare_name(program) {
-            Command::new(program)
-        } else {
-            Command::new(dir.join(program).components().collect::<PathBuf>())
-        };
-        command.args(&self.command.args).current_dir(dir).env_clear().envs(self.environment()?);
-        Ok(command)
-    }
-
-    /// All that the server sees of the environment.
-    fn environment(&self) -> Result<Vec<(String, OsString)>, String> {
-        let own = |name: &str| Some((name.to_owned(), std::env::var_os(name)?));
-        let mut variables: Vec<_> = ["PATH", "HOME"].into_iter().filter_map(own).collect();
-        match &self.env {
-            Some(Env::PassedOn(names)) => {
-                variables.extend(names.iter().filter_map(|name| own(name)))
-            }
-            Some(Env::Set(templates)) => {
-                for (name, template) in templates {
-                    let value = expand_variables(template)
-                        .map_err(|cause| format!("`env.{name}`: {cause}"))?;
-                    variables.push((name.clone(), value));
-                }
-            }
-            None => {}
-        }
-        Ok(variables)
+    pub(super) fn is_remote(&self) -> bool {
+        matches!(self.location, Location::Remote(_))
     }
 
     /// Only the config decides this: a server's hints about itself prove nothing.
@@ -147,9 +150,13 @@ impl ServerConfig {
     }
 }
 
-/// Without the arguments and the environment, which may hold secrets.
+/// Without the arguments, the environment, the URL and the headers, which may hold secrets.
 impl fmt::Debug for ServerConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ServerConfig").field("program", &self.program()).finish_non_exhaustive()
+        let mut shown = f.debug_struct("ServerConfig");
+        if let Location::Local(launch) = &self.location {
+            shown.field("program", &launch.command.program);
+        }
+        shown.finish_non_exhaustive()
     }
 }

@@ -1,21 +1,24 @@
-//! One running server, from its handshake to its end.
+//! One running server or one session with a remote one, from its handshake to its end.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures::future::{BoxFuture, Shared};
-use planhost_plan::text::Clipped;
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, ClientRequest,
-    ErrorData, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle_and_ct,
 };
+use rmcp::transport::{DynamicTransportError, Transport};
 use rmcp::{RoleClient, ServiceError};
+use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::DropGuard;
 
+use super::fault::Fault;
+use super::http::{self, Requests};
 use super::transport::{Noise, Pipes};
 use super::warning::Warnings;
 use crate::protocol;
@@ -24,38 +27,27 @@ use crate::sys::process::Process;
 /// How long a server has to answer a ping, or to exit after closing its output.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
 
-/// Why a request has no result.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    /// Its process could not be started.
-    #[error("{0}")]
-    NotStarted(String),
-    /// The server answered with an error.
-    #[error("the server refused: {}", .0.message)]
-    Refused(ErrorData),
-    /// What the server did instead of answering, in words that follow its name.
-    #[error("the server {0}")]
-    Broken(String),
-}
-
-/// Dropping it ends the server.
+/// Dropping it ends the server, or the session.
 pub struct Connection {
     service: RunningService<RoleClient, ClientConfig>,
     evidence: Evidence,
     /// Whether a call was given up since the server last answered a ping.
     needs_ping: AtomicBool,
+    /// Whether the server has said that it does not know this session.
+    is_lost: AtomicBool,
     _stop: DropGuard,
 }
 
 /// What can explain a missing answer.
 struct Evidence {
     noise: Noise,
-    end: Shared<BoxFuture<'static, String>>,
+    /// How its process ended; a remote server has none.
+    end: Option<Shared<BoxFuture<'static, String>>>,
 }
 
 impl Connection {
     /// Shakes hands with a server that has just started. `stop` ends its process.
-    pub async fn open(
+    pub async fn to_process(
         Process { input, output, end }: Process,
         stop: DropGuard,
         lifecycle: ClientLifecycleMode,
@@ -63,21 +55,48 @@ impl Connection {
         warnings: Warnings,
     ) -> Result<Self, Fault> {
         let (pipes, noise) = Pipes::new(input, output, warnings);
-        let evidence = Evidence { noise, end };
+        Self::open(pipes, Evidence { noise, end: Some(end) }, stop, lifecycle, deadline).await
+    }
+
+    /// Opens a session with a remote server. `stop` ends it.
+    pub async fn to_remote(
+        requests: Requests,
+        stop: DropGuard,
+        lifecycle: ClientLifecycleMode,
+        deadline: Instant,
+    ) -> Result<Self, Fault> {
+        // Over HTTP, an unreadable answer fails only the request that it belongs to.
+        let evidence = Evidence { noise: watch::channel(None).1, end: None };
+        Self::open(http::transport(requests), evidence, stop, lifecycle, deadline).await
+    }
+
+    async fn open(
+        transport: impl Transport<RoleClient> + 'static,
+        evidence: Evidence,
+        stop: DropGuard,
+        lifecycle: ClientLifecycleMode,
+        deadline: Instant,
+    ) -> Result<Self, Fault> {
         let client = ClientConfig::new(ClientCapabilities::default(), protocol::identity())
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
         let handshake =
-            serve_client_with_lifecycle_and_ct(client, pipes, lifecycle, stop.token().clone());
+            serve_client_with_lifecycle_and_ct(client, transport, lifecycle, stop.token().clone());
         match timeout_at(deadline, handshake).await {
-            Ok(Ok(service)) => {
-                Ok(Self { service, evidence, needs_ping: false.into(), _stop: stop })
+            Ok(Ok(service)) => Ok(Self {
+                service,
+                evidence,
+                needs_ping: false.into(),
+                is_lost: false.into(),
+                _stop: stop,
+            }),
+            Ok(Err(ClientInitializeError::JsonRpcError(error))) => {
+                Err(http::fault_in_answer(&error).unwrap_or(Fault::Refused(error)))
             }
-            Ok(Err(ClientInitializeError::JsonRpcError(error))) => Err(Fault::Refused(error)),
-            Ok(Err(
-                ClientInitializeError::ConnectionClosed(_)
-                | ClientInitializeError::TransportError { .. },
-            )) => Err(evidence.gone().await),
-            Ok(Err(error)) => Err(broke_protocol(error)),
+            Ok(Err(ClientInitializeError::TransportError { error, .. })) => {
+                Err(evidence.unsent(&error).await)
+            }
+            Ok(Err(ClientInitializeError::ConnectionClosed(_))) => Err(evidence.gone().await),
+            Ok(Err(error)) => Err(Fault::broke_protocol(error)),
             Err(_) => Err(evidence.silent()),
         }
     }
@@ -114,11 +133,18 @@ impl Connection {
         };
         match answer {
             Ok(result) => Ok(result),
-            Err(ServiceError::McpError(error)) => Err(Fault::Refused(error)),
-            Err(ServiceError::TransportClosed | ServiceError::TransportSend(_)) => {
-                Err(self.evidence.gone().await)
+            Err(ServiceError::McpError(error)) => {
+                Err(http::fault_in_answer(&error).unwrap_or(Fault::Refused(error)))
             }
-            Err(other) => Err(broke_protocol(other)),
+            Err(ServiceError::TransportSend(error)) => {
+                let fault = self.evidence.unsent(&error).await;
+                if matches!(fault, Fault::SessionLost { .. }) {
+                    self.is_lost.store(true, Ordering::Relaxed);
+                }
+                Err(fault)
+            }
+            Err(ServiceError::TransportClosed) => Err(self.evidence.gone().await),
+            Err(other) => Err(Fault::broke_protocol(other)),
         }
     }
 
@@ -129,6 +155,9 @@ impl Connection {
 
     /// Whether it can be expected to answer another call.
     pub async fn is_responsive(&self) -> bool {
+        if self.is_lost.load(Ordering::Relaxed) {
+            return false;
+        }
         if self.needs_ping.load(Ordering::Relaxed) {
             // An error will do as an answer: a server of the stateless protocol knows no ping.
             let answer = self.service.send_request(ClientRequest::PingRequest(Default::default()));
@@ -145,8 +174,18 @@ impl Connection {
 }
 
 impl Evidence {
+    async fn unsent(&self, error: &DynamicTransportError) -> Fault {
+        match http::fault_in_request(error) {
+            Some(fault) => fault,
+            None => self.gone().await,
+        }
+    }
+
     async fn gone(&self) -> Fault {
-        let end = timeout(SHORT_WAIT, self.end.clone()).await;
+        let Some(end) = self.end.clone() else {
+            return Fault::Broken("closed its connection without an answer".into());
+        };
+        let end = timeout(SHORT_WAIT, end).await;
         self.with_noise(&end.unwrap_or_else(|_| "closed its connection".into()))
     }
 
@@ -160,8 +199,4 @@ impl Evidence {
             None => what.to_owned(),
         })
     }
-}
-
-fn broke_protocol(error: impl ToString) -> Fault {
-    Fault::Broken(format!("broke the protocol: {}", Clipped(&error.to_string(), 300)))
 }

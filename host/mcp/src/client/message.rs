@@ -1,4 +1,4 @@
-//! Reads one line of a server's output, and mends the mistakes that real servers make.
+//! Reads one message of a server, and mends the mistakes that real servers make.
 
 use planhost_plan::text::Clipped;
 use rmcp::model::ServerJsonRpcMessage;
@@ -14,10 +14,17 @@ pub enum Line {
     Garbled,
 }
 
+/// What is done to a message before it is read.
+type Edit<'a> = &'a dyn Fn(&mut Map<String, Json>);
+
 pub fn read(line: &[u8], warnings: &Warnings) -> Line {
+    read_and_edit(line, warnings, &|_| {})
+}
+
+pub fn read_and_edit(line: &[u8], warnings: &Warnings, edit: Edit<'_>) -> Line {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     if !line.starts_with(b"{") {
-        return message_after_log(line, warnings).unwrap_or(Line::Log);
+        return message_after_log(line, warnings, edit).unwrap_or(Line::Log);
     }
     let Some(mut message) = parse(line, warnings) else {
         let is_message = String::from_utf8_lossy(line).contains("\"jsonrpc\"");
@@ -29,6 +36,7 @@ pub fn read(line: &[u8], warnings: &Warnings) -> Line {
     if !message.contains_key("jsonrpc") && !is_answer {
         return Line::Log;
     }
+    edit(&mut message);
     drop_null_beside_answer(&mut message, warnings);
     if let Some(Json::Array(tools)) = message.get_mut("result").and_then(|it| it.get_mut("tools")) {
         *tools = tools.iter().filter_map(|tool| mend_tool(tool, warnings)).collect();
@@ -54,13 +62,13 @@ pub fn read(line: &[u8], warnings: &Warnings) -> Line {
 
 /// The message that follows a log without a line break. A log that only quotes a message is not one,
 /// since it names it first and so has white space or a colon before it.
-fn message_after_log(line: &[u8], warnings: &Warnings) -> Option<Line> {
+fn message_after_log(line: &[u8], warnings: &Warnings, edit: Edit<'_>) -> Option<Line> {
     let start = line.iter().position(|byte| *byte == b'{')?;
     let (log, rest) = line.split_at(start);
     if log.last().is_none_or(|last| last.is_ascii_whitespace() || b":=>".contains(last)) {
         return None;
     }
-    let message @ Line::Message(_) = read(rest, warnings) else { return None };
+    let message @ Line::Message(_) = read_and_edit(rest, warnings, edit) else { return None };
     warnings.send_once(Quirk::LogLine, "logs on standard output without a line break");
     Some(message)
 }

@@ -3,7 +3,13 @@
 mod code;
 mod config;
 mod connection;
+mod fault;
+mod http;
+mod launch;
+mod learn;
 mod message;
+mod outputs;
+mod selection;
 mod server;
 mod tool;
 mod transport;
@@ -13,18 +19,18 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use planhost_plan::text::Clipped;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::config::ServerConfig;
+pub use self::learn::{LearnError, Learnt, learn};
 use self::server::Server;
 pub use self::tool::RemoteTool;
 pub use self::warning::Warning;
 use self::warning::{Listener, Warnings};
 
-/// Starts MCP servers and owns their processes. Dropping it ends them; [`close`](Self::close) also
-/// waits for that. **The servers are not sandboxed.**
+/// Starts MCP servers, and owns their processes or the sessions with remote ones. Dropping it ends
+/// those; [`close`](Self::close) also waits for that. **The servers are not sandboxed.**
 ///
 /// ```
 /// use planhost_mcp::{ServerConfig, Servers};
@@ -69,8 +75,8 @@ impl Servers {
         }
     }
 
-    /// Starts a server in `dir`, and gives its tools. If the server
-    /// dies or hangs later, the next call starts it again.
+    /// Starts a server in `dir` or connects to it, and gives its tools. If the server dies, hangs or
+    /// forgets its session later, the next call starts or connects again. `outputs` starts at `dir` too.
     pub async fn start(
         &self,
         name: &str,
@@ -88,24 +94,7 @@ impl Servers {
             current: None.into(),
         });
         let tools = server.tools().await.map_err(|fault| failed(fault.to_string()))?;
-        let names: Vec<&str> = tools.iter().map(|tool| &*tool.name).collect();
-        if let Some(unknown) = config.named_tools().iter().find(|name| !names.contains(name)) {
-            let names = names.join(", ");
-            return Err(failed(format!(
-                "`effects` names `{unknown}`, but the server's tools are: {names}"
-            )));
-        }
-        let mut usable = Vec::new();
-        for tool in &tools {
-            match RemoteTool::new(&server, tool) {
-                Ok(tool) => usable.push(tool),
-                Err(cause) => server.warnings.send(format!(
-                    "lists a tool that cannot be used, so `{name}.{}` is left out: {cause}",
-                    Clipped(&tool.name, 100)
-                )),
-            }
-        }
-        Ok(usable)
+        selection::select(&server, &tools).map_err(failed)
     }
 
     /// Ends the servers, and waits until they are gone. Shut the host down first: its cleanup may need them.

@@ -1,4 +1,4 @@
-//! A configured server, which is started again if it has died or hangs.
+//! A configured server, which is started again if it has died or hangs, or gets a new session if it lost one.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -12,8 +12,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::config::ServerConfig;
-use super::connection::{Connection, Fault};
+use super::config::{Location, ServerConfig};
+use super::connection::Connection;
+use super::fault::Fault;
+use super::http::Requests;
 use super::warning::{Quirk, Warnings};
 use crate::sys::process;
 
@@ -88,12 +90,23 @@ impl Server {
     }
 
     async fn open(&self, lifecycle: ClientLifecycleMode) -> Result<Connection, Fault> {
-        let command = self.config.command(&self.dir).map_err(Fault::NotStarted)?;
         let stop = self.stop.child_token();
-        let process = process::start(command, stop.clone(), &self.supervisors)
-            .map_err(|error| Fault::NotStarted(error.to_string()))?;
         let (deadline, warnings) = (self.start_deadline(), self.warnings.clone());
-        Connection::open(process, stop.drop_guard(), lifecycle, deadline, warnings).await
+        match &self.config.location {
+            Location::Local(launch) => {
+                let command = launch.command(&self.dir).map_err(Fault::NotStarted)?;
+                let process = process::start(command, stop.clone(), &self.supervisors)
+                    .map_err(|error| Fault::NotStarted(error.to_string()))?;
+                Connection::to_process(process, stop.drop_guard(), lifecycle, deadline, warnings)
+                    .await
+            }
+            Location::Remote(address) => {
+                let requests =
+                    Requests::new(address, warnings, stop.clone(), self.supervisors.token())
+                        .map_err(Fault::NotStarted)?;
+                Connection::to_remote(requests, stop.drop_guard(), lifecycle, deadline).await
+            }
+        }
     }
 
     /// For a handshake or a listing that begins now.

@@ -33,6 +33,8 @@ pub enum Quirk {
     NamelessTool,
     MissingSchema,
     RepeatedTool,
+    EchoedSecret,
+    LostSession,
 }
 
 /// Where one server's warnings go.

@@ -1,3 +1,4 @@
 //! Code that depends on the platform.
 
+pub mod file;
 pub mod process;

@@ -15,7 +15,7 @@ impl<'a> Checker<'a> {
         let mut segments = segments.into_vec();
         segments.reserve_exact(path.len());
         for (selector, span) in path {
-            let kinds = self.types.kinds(ty);
+            let kinds = self.types.likely_kinds(ty);
             let segment = match selector {
                 // `items.0` is an index, where it cannot be a field.
                 Selector::Name(name)
@@ -44,6 +44,15 @@ impl<'a> Checker<'a> {
         let quoted = Quoted(name);
         match self.types.field(ty, name) {
             Field::Known(field) => return Some(field),
+            Field::Unlisted if self.types.is_learnt(ty) => {
+                let message = format_args!(
+                    "no result that this schema was learnt from had a field {quoted} here"
+                );
+                self.log
+                    .warning(Code::UnverifiedOutput, span, message)
+                    .candidates(name, || self.types.field_names(ty));
+                return Some(Type::ANY);
+            }
             // Most generators leave objects open without meaning to, so only a clear typo is a fault.
             Field::Unlisted
                 if !self.types.field_names(ty).iter().any(|listed| is_typo_of(name, listed)) =>

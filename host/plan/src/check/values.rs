@@ -57,6 +57,16 @@ impl<'a> Checker<'a> {
             let (takes, gives) = (Clipped(&takes, 200), Clipped(&gives, 200));
             let message = format_args!("{} takes {takes}, but {subject} is {gives}", wanted.place);
             self.log.error(Code::TypeMismatch, span, message);
+        } else if self.types.is_learnt(given) {
+            let seen = self.types.likely_kinds(given).without(Kinds::NULL);
+            if seen != Kinds::NONE && !seen.meets(self.types.kinds(wanted.ty).accepted()) {
+                let [takes, gives] = [wanted.ty, given].map(|ty| self.types.describe(ty));
+                let message = format_args!(
+                    "{} takes {takes}, but {subject} was {gives} in the results that its schema was learnt from",
+                    wanted.place
+                );
+                self.log.warning(Code::UnverifiedOutput, span, message);
+            }
         }
         fits
     }

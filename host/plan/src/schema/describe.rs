@@ -47,12 +47,12 @@ impl<'a> Writer<'_, 'a> {
             if let Some(values) = variant.values {
                 let values = values.iter().take(self.listed + 1);
                 choices.extend(values.map(|value| Preview(&value.clone().into()).to_string()));
-            } else if variant.kinds == Kinds::ALL && variant.fields.is_empty() {
+            } else if variant.likely_kinds() == Kinds::ALL && variant.fields.is_empty() {
                 return "any".into();
             } else {
                 choices.extend(
                     variant
-                        .kinds
+                        .likely_kinds()
                         .names()
                         .map(|(name, kind)| format!("{name}{}", self.inside(variant, kind, depth))),
                 );

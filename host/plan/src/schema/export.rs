@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Kinds, Type, Types, Variant};
+use super::{Kinds, Type, Types, Variant, learnt};
 
 impl<'a> Types<'a> {
     /// A schema that allows every value of `ty`.
@@ -32,6 +32,10 @@ impl<'a> Types<'a> {
     }
 
     fn variant_schema(&mut self, variant: &Variant<'a>, depth: usize, budget: &mut usize) -> Json {
+        if let Some(kinds) = variant.seen {
+            let shape = Variant { kinds, seen: None, ..variant.clone() };
+            return learnt::around(self.variant_schema(&shape, depth, budget));
+        }
         let mut schema = Map::new();
         let strings = variant.kinds & (Kinds::TEXT | Kinds::BYTES);
         if let Some(values) = variant.values {

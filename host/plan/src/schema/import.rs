@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::keywords::{self, Keywords};
 use super::types::{MAX_VARIANTS, Slot};
-use super::{Kinds, Schema, Type, Types, Variant};
+use super::{Kinds, Schema, Type, Types, Variant, learnt};
 
 /// The keywords that tell more about a value than its kind.
 const STRUCTURE: [&str; 12] = [
@@ -47,6 +47,10 @@ impl<'a> Types<'a> {
 
     pub(super) fn variants_of(&mut self, root: &'a Json, schema: &'a Json) -> Vec<Variant<'a>> {
         let Json::Object(schema) = schema else { return Vec::new() };
+        if let Some(shape) = learnt::shape_of(schema) {
+            let shape = self.import(root, shape);
+            return self.learnt_variants(shape);
+        }
         let mut variants = vec![self.own_variant(root, schema)];
         for part in keywords::all_of(schema, root) {
             let part = self.import(root, part);
@@ -119,5 +123,6 @@ fn both<'a>(one: &Variant<'a>, other: &Variant<'a>) -> Variant<'a> {
     merged.required.sort_unstable();
     merged.required.dedup();
     merged.rest = one.rest.or(other.rest);
+    merged.seen = one.seen.or(other.seen).filter(|_| merged.kinds == Kinds::ALL);
     merged
 }

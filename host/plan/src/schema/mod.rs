@@ -9,6 +9,7 @@ mod import;
 mod instance;
 pub mod keywords;
 mod kinds;
+mod learnt;
 mod overlap;
 pub(crate) mod ports;
 pub(crate) mod repair;

@@ -51,6 +51,8 @@ pub(crate) struct Variant<'a> {
     pub required: Vec<&'a str>,
     /// The type of any other field; `None` where the schema does not mention others.
     pub rest: Option<Type>,
+    /// The kinds that examples had, if it was learnt from them. It then allows every value.
+    pub seen: Option<Kinds>,
 }
 
 impl Variant<'_> {
@@ -63,6 +65,7 @@ impl Variant<'_> {
             fields: IndexMap::default(),
             required: Vec::new(),
             rest: None,
+            seen: None,
         }
     }
 
@@ -90,6 +93,8 @@ pub(super) enum Slot<'a> {
         root: &'a Json,
         schema: &'a Json,
     },
+    /// A shape that is widened on first use, since it may be recursive too.
+    Learnt(Type),
     Read(Kinds, Rc<[Variant<'a>]>),
 }
 
@@ -102,6 +107,7 @@ pub(crate) struct Types<'a> {
     pub(super) descriptions: HashMap<(Type, bool), Rc<str>>,
     unions: HashMap<SmallVec<[Type; 2]>, Type>,
     arrays: HashMap<Type, Type>,
+    learnt: HashMap<Type, Type>,
     copied: usize,
 }
 
@@ -136,6 +142,10 @@ impl<'a> Types<'a> {
                     // Ends a cycle in a schema that nobody vetted.
                     self.slots[index] = Self::slot_of(vec![Variant::of(Kinds::ALL)]);
                     self.slots[index] = Self::slot_of(self.variants_of(root, schema));
+                }
+                Slot::Learnt(shape) => {
+                    self.slots[index] = Self::slot_of(vec![Variant::of(Kinds::ALL)]);
+                    self.slots[index] = Self::slot_of(self.learnt_variants(shape));
                 }
             }
         }
@@ -199,6 +209,19 @@ impl<'a> Types<'a> {
         array
     }
 
+    /// The type of a value of which only examples had the type `shape`.
+    pub(super) fn learnt(&mut self, shape: Type) -> Type {
+        if shape == Type::ANY || shape == Type::NEVER {
+            return Type::ANY;
+        }
+        if let Some(known) = self.learnt.get(&shape) {
+            return *known;
+        }
+        let learnt = self.reserve(Slot::Learnt(shape));
+        self.learnt.insert(shape, learnt);
+        learnt
+    }
+
     /// The type of the element at `index`, or of any element.
     pub fn element(&mut self, ty: Type, index: Option<usize>) -> Type {
         if ty.plain().is_some() {
@@ -226,9 +249,11 @@ impl<'a> Types<'a> {
         let (mut found, mut unlisted) = (SmallVec::<[Type; 2]>::new(), false);
         for variant in self.variants(ty).iter().filter(|variant| variant.kinds.meets(Kinds::OBJECT))
         {
-            let listed = variant.fields.is_empty()
-                || variant.fields.contains_key(name)
-                || variant.rest.is_some();
+            // Examples that were never objects lack every field; `null` alone shows nothing.
+            let lists_nothing = variant.fields.is_empty()
+                && variant.seen.is_none_or(|seen| seen.meets(Kinds::OBJECT) || seen == Kinds::NULL);
+            let listed =
+                lists_nothing || variant.fields.contains_key(name) || variant.rest.is_some();
             if listed {
                 found.push(variant.field(name));
             }

@@ -8,6 +8,7 @@ mod jobs;
 mod prepare;
 mod recording;
 mod run_loop;
+mod spans;
 mod state;
 
 use std::sync::Arc;
@@ -15,7 +16,6 @@ use std::sync::Arc;
 use planhost_engine::{Outcome, Report};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 #[cfg(feature = "journal")]
 pub(crate) use self::asking::Replies;
@@ -29,6 +29,7 @@ pub(crate) use self::prepare::Subject;
 pub(crate) use self::recording::RunStore;
 #[cfg(feature = "journal")]
 pub(crate) use self::recording::{Recorder, RunEnd, RunStart};
+use self::spans::Spans;
 #[cfg(feature = "journal")]
 pub(crate) use self::state::Prepared;
 use self::state::RunState;
@@ -70,7 +71,7 @@ pub(crate) fn run(
     request: Request,
     cancellation: CancellationToken,
 ) -> impl Future<Output = Report> + Send + use<> {
-    let span = tracing::info_span!("run", id = request.id);
+    let spans = Spans::of_run(&request.id, &request.subject);
     let (sandbox, store) = (host.sandbox.clone(), host.store.clone());
     let run = async move {
         let interpreters = Interpreters::new(sandbox, registry.policy.limits().resolved());
@@ -87,5 +88,5 @@ pub(crate) fn run(
             }
         }
     };
-    run.instrument(span)
+    spans.around_run(run)
 }

@@ -12,11 +12,12 @@ use planhost_sandbox::should_yield;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tracing::{Instrument, Span};
+use tracing::Instrument;
 
 use super::asking::{Asked, ask, denied};
 use super::interpreters::reading_for;
 use super::jobs;
+use super::spans::Spans;
 use super::state::RunState;
 use crate::event::Event as Told;
 use crate::registry::BoundAction;
@@ -51,7 +52,7 @@ struct Driver {
     /// For [`Command::Abort`].
     abortable: HashMap<CallPath, CancellationToken>,
     parked: Vec<Parked>,
-    task_spans: HashMap<CallPath, Span>,
+    task_spans: HashMap<CallPath, Spans>,
     /// On the run's clock, as is the time of the last event.
     deadline_us: Option<u64>,
     now_us: u64,
@@ -151,10 +152,13 @@ impl Driver {
                 self.start_job(Box::pin(async { running.await.into() }));
             }
             Command::TaskEnded { call, attempt } => {
-                self.task_spans.remove(&call.path);
+                let spans = self.task_spans.remove(&call.path);
                 self.run.interpreters.close(&call.path);
                 if let Some(action) = self.run.registry.actions.get(&call.action) {
                     action.observe(attempt.result.as_ref().err());
+                    if let Some(spans) = spans {
+                        spans.call_ended(action.def(), &attempt.result);
+                    }
                 }
             }
             Command::ForegroundDone(outcome) => self.foreground_done(*outcome),
@@ -174,35 +178,33 @@ impl Driver {
             let failure = Failure::host(code::INVALID_PLAN, "the action is not registered");
             return self.report(Event::refused(&call.path, failure).into());
         };
-        let span = self.span_of(&call);
+        let task =
+            if call.path.depth() > 1 { self.task_spans.get(&call.path.parent()) } else { None };
+        let spans = Spans::of_call(&call, action.def(), task, only_ask);
         if call.task {
             let event = match action.admit() {
                 Ok(()) => {
-                    self.task_spans.insert(call.path.clone(), span);
+                    self.task_spans.insert(call.path.clone(), spans.clone());
                     Event::CallStarted(call.path.clone())
                 }
                 Err(refusal) => Event::refused(&call.path, refusal),
             };
+            spans.call_answered(action.def(), &event);
             return self.report(Answer { asked: Asked::Now(event), about: Some((call, action)) });
         }
         let (run, cancellation) = (self.run.clone(), self.make_abortable(&call.path));
+        let own_spans = spans.clone();
         let job = async move {
             let asked = if only_ask {
                 Box::pin(ask(&run, &call, &action, cancellation)).await
             } else {
-                Asked::Now(jobs::make_call(run, &call, &action, cancellation).await)
+                let event = jobs::make_call(run, &call, &action, cancellation).await;
+                own_spans.call_answered(action.def(), &event);
+                Asked::Now(event)
             };
             Answer { asked, about: Some((call, action)) }
         };
-        self.start_job(Box::pin(job.instrument(span)));
-    }
-
-    fn span_of(&self, call: &Call) -> Span {
-        let task =
-            if call.path.depth() > 1 { self.task_spans.get(&call.path.parent()) } else { None };
-        let _inside_task = task.map(Span::enter);
-        let element = call.path.element();
-        tracing::info_span!("step", id = &*call.step, action = &*call.action, element)
+        self.start_job(Box::pin(spans.around(job)));
     }
 
     fn make_abortable(&mut self, call: &CallPath) -> CancellationToken {
