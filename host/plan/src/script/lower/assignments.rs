@@ -56,6 +56,15 @@ impl<'a> Lowering<'a> {
 
     pub fn augmented(&mut self, statement: &'a StmtAugAssign) {
         let StmtAugAssign { target, op, value, .. } = statement;
+        let variable = self.analysis.variable(target).filter(|_| *op == Operator::Add);
+        if let Some((_, parts)) =
+            self.frame.texts.iter().find(|(text, _)| Some(*text) == variable).cloned()
+        {
+            let (name, part) = (self.name(target), self.operand(value));
+            let (type_of, text) = (self.native("type"), self.native("str"));
+            self.emit(format!("if {type_of}({name}) is {text}: {parts}.append(\"\" + {part})"));
+            return self.suite("else", |this| this.emit_update(&name, *op, Some("list"), &part));
+        }
         let is_guarded = target
             .as_attribute_expr()
             .is_some_and(|it| self.facts.guarded.contains(it.attr.as_str()));
@@ -69,7 +78,7 @@ impl<'a> Lowering<'a> {
         let (read, write) = match &**target {
             Expr::Subscript(it) => {
                 let (owner, key) = (self.expr(&it.value), self.expr(&it.slice));
-                self.emit(format!("_ph_o = {owner}; _ph_k = {key}"));
+                self.emit(format!("_ph_o = {owner}; _ph_k = _ph_key = {key}"));
                 ("_ph_o[_ph_k]".into(), "_ph_o[_ph_k]".into())
             }
             Expr::Attribute(it) => {
@@ -102,8 +111,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn update(&mut self, name: &str, op: Operator, value: &'a Expr) {
-        let (container, symbol, value) =
-            (self.container_for(op, value), op.as_str(), self.operand(value));
+        let (container, value) = (self.container_for(op, value), self.operand(value));
+        self.emit_update(name, op, container, &value);
+    }
+
+    fn emit_update(&mut self, name: &str, op: Operator, container: Option<&str>, value: &str) {
+        let symbol = op.as_str();
         let plain = match self.library_operator(op) {
             Some(piece) => format!("{name} = {piece}({name}, {value})"),
             None => format!("{name} {symbol}= {value}"),

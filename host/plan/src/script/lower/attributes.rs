@@ -13,9 +13,9 @@ const DICT_METHODS: &str =
 const CLASS_METHODS: &str = "fromkeys maketrans from_bytes fromhex now utcnow today fromisoformat strptime \
     fromtimestamp utcfromtimestamp fromordinal fromisocalendar combine from_iterable";
 
-/// What Python has on every object, function or class, and Monty has not.
-const MISSING: &str = "__dict__ __doc__ __qualname__ __module__ __annotations__ __bases__ __mro__ \
-    __subclasses__ __code__ __wrapped__ __defaults__ __dataclass_fields__ __getattribute__ __new__";
+/// The special attributes that exist, besides the methods that the script defines.
+const SPECIAL: &str = "__name__ __class__ __cause__ __context__ __traceback__ __members__ __init__ __enter__ \
+    __exit__ __getitem__ __contains__";
 
 /// Passes a `lambda`'s arguments on.
 const REST: &str = "*_ph_a, **_ph_k";
@@ -26,11 +26,7 @@ impl<'a> Lowering<'a> {
         if let Some(lowered) = self.known_attribute(expr, node) {
             return lowered;
         }
-        if is_among(name, MISSING) {
-            let advice =
-                "name the attributes that you need, or use a dataclass and `dataclasses.asdict`";
-            self.refuse(&node.attr, format!("`{name}` is not supported; {advice}"));
-        }
+        self.check_special(node);
         let owner = self.receiver(base);
         if base.as_call_expr().is_some_and(|call| self.analysis.site(call).is_some()) {
             return format!("{owner}[\"{name}\"]");
@@ -38,6 +34,12 @@ impl<'a> Lowering<'a> {
         let is_library = shapes::path(self.analysis, base).is_some();
         if is_library && is_among(name, CLASS_METHODS) {
             return format!("(lambda {REST}: {})", self.call_method(&owner, name, REST));
+        }
+        if self.is_receiver(base)
+            && !self.facts.properties.contains(name)
+            && !name.starts_with("__")
+        {
+            return format!("{owner}.{name}");
         }
         let is_dunder = name.starts_with("__") && name.ends_with("__");
         let is_no_dict = is_library || is_dunder || self.is_receiver(base);
@@ -59,6 +61,23 @@ impl<'a> Lowering<'a> {
             );
         }
         format!("({again}[\"{name}\"] if {type_of}({first}) is {dict} else {read})")
+    }
+
+    pub fn check_special(&mut self, node: &ExprAttribute) {
+        let name = node.attr.as_str();
+        let exists = || {
+            is_among(name, SPECIAL)
+                || self.facts.methods.contains(name)
+                || name == "__setattr__"
+                    && shapes::path(self.analysis, &node.value) == Some("object")
+        };
+        if name.starts_with("__") && name.ends_with("__") && !exists() {
+            let advice = match name {
+                "__dict__" => "name the attributes, or use a dataclass and `dataclasses.asdict`",
+                _ => "use an operator or a builtin, or keep the value in a variable",
+            };
+            self.refuse(&node.attr, format!("`{name}` is not supported; {advice}"));
+        }
     }
 
     /// A member of a module or of a builtin class, or one that `super()` gives.
@@ -126,7 +145,7 @@ impl<'a> Lowering<'a> {
         let class = shapes::path(self.analysis, &node.value)?;
         let classes =
             "str bytes int float list tuple dict set frozenset datetime.datetime datetime.date";
-        (is_among(class, classes) && !is_among(&node.attr, CLASS_METHODS))
+        (is_among(class, classes) && shapes::is_native_method(&node.attr))
             .then(|| self.unbound_method(&node.attr))
     }
 

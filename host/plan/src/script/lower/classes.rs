@@ -4,7 +4,7 @@ use ruff_python_ast::helpers::{any_over_expr, map_subscript};
 use ruff_python_ast::{Expr, Stmt, StmtClassDef, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
-use super::effects::PAUSES;
+use super::call_graph::PAUSES;
 use super::lowering::Lowering;
 use super::shapes::{self, is_among};
 use super::strings;
@@ -128,10 +128,13 @@ impl<'a> Lowering<'a> {
         let outer = self.frame.class.replace(variable.clone());
         let (mut members, mut annotated) = (Vec::new(), String::new());
         for statement in &class.body {
+            let mut bound = Vec::new();
             let mut add = |expr: &Expr| {
-                if let (Expr::Name(name), Some(id)) = (expr, self.analysis.variable(expr)) {
-                    members.push(format!("\"{}\": {}", name.id, self.variable(id)));
-                }
+                bound.extend(
+                    self.analysis
+                        .variable(expr)
+                        .filter(|_| expr.as_name_expr().is_some_and(|it| it.ctx.is_store())),
+                );
                 false
             };
             match statement {
@@ -153,11 +156,9 @@ impl<'a> Lowering<'a> {
                 }
                 Stmt::FunctionDef(def) => {
                     self.check_method(def, class);
-                    members.push(format!("\"{}\": {}", def.name, self.bound(&def.name)));
+                    bound.extend(self.analysis.bound(&def.name));
                 }
-                Stmt::ClassDef(it) => {
-                    members.push(format!("\"{}\": {}", it.name, self.bound(&it.name)))
-                }
+                Stmt::ClassDef(it) => bound.extend(self.analysis.bound(&it.name)),
                 Stmt::Pass(_) | Stmt::Expr(_) => {}
                 _ => self.refuse(
                     statement,
@@ -165,6 +166,10 @@ impl<'a> Lowering<'a> {
                 ),
             }
             self.statement(statement);
+            for id in bound.into_iter().filter(|id| self.members.insert(*id)).collect::<Vec<_>>() {
+                let name = self.analysis.variables.get(id).map_or("", |it| it.name);
+                members.push(format!("\"{name}\": {}", self.variable(id)));
+            }
         }
         (self.frame.class, self.line) = (outer, line);
         if !annotated.is_empty() {

@@ -4,7 +4,8 @@ use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::{Comprehension, Expr, ExprDictComp};
 use ruff_text_size::TextRange;
 
-use super::effects::{CATCHES, CHANGES, ITERATES, PAUSES, READS, RUNS_FUNCTION, repeated_parts};
+use super::call_graph::{CATCHES, CHANGES, ITERATES, PAUSES, READS, RUNS_FUNCTION};
+use super::effects::repeated_parts;
 use super::lowering::{Lowering, python_bool};
 use super::shapes;
 use crate::script::library;

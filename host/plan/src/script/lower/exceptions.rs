@@ -7,7 +7,7 @@ use super::lowering::Lowering;
 use super::shapes;
 
 /// The exception that the handler around it has caught.
-pub(super) const CAUGHT: &str = "_ph_caught(_ph_c, _ph_l)";
+pub(super) const CAUGHT: &str = "_ph_caught(_ph_c, _ph_l, _ph_key)";
 
 impl<'a> Lowering<'a> {
     /// Emits a `try` around `body`, with a handler for everything.
@@ -129,7 +129,7 @@ impl<'a> Lowering<'a> {
             if let Some(target) = target {
                 this.emit_once(range, &format!("{target} = _ph_u"));
             }
-            this.nested(range, |this| this.with(statement, inner));
+            this.nested(|this| this.with(statement, inner));
         };
         self.with_cleanup(range, body, |this, pending| {
             this.line = line;

@@ -5,6 +5,7 @@ use ruff_python_ast::{
 };
 use ruff_text_size::Ranged;
 
+use super::appending::is_text;
 use super::code::{HERE, line_break};
 use super::lowering::{Lowering, python_bool};
 use super::{shapes, strings};
@@ -55,7 +56,7 @@ impl<'a> Lowering<'a> {
         let outer = self.line;
         let line = if can_fail { self.analysis.text.line(expr.start()) } else { outer };
         self.line = line;
-        let lowered = self.nested(expr.range(), lower);
+        let lowered = self.nested(lower);
         self.line = outer;
         if line == outer {
             return lowered;
@@ -73,6 +74,11 @@ impl<'a> Lowering<'a> {
             Expr::Name(_) => self.name(expr),
             Expr::Attribute(it) => self.attribute(expr, it),
             Expr::Call(it) => self.call(it),
+            Expr::Subscript(it)
+                if self.facts.shows_keys && !it.slice.is_slice_expr() && !is_text(&it.slice) =>
+            {
+                format!("{}[(_ph_key := {})]", self.operand(&it.value), self.expr(&it.slice))
+            }
             Expr::Subscript(it) => {
                 format!("{}[{}]", self.operand(&it.value), self.index(&it.slice))
             }

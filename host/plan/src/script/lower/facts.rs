@@ -2,9 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, ExprCall, ExprLambda, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_python_ast::{
+    ExceptHandler, Expr, ExprCall, ExprLambda, Stmt, StmtClassDef, StmtFunctionDef,
+};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
+use super::appending::is_text;
 use super::shapes;
 use crate::script::analysis::{Analysis, Meaning, VariableId};
 
@@ -28,6 +31,10 @@ pub(super) struct Facts<'a> {
     pub has_compared_keys: bool,
     /// Members of an enumeration are also strings or integers.
     pub has_mixed_enum: bool,
+    /// It may look at the key of a `KeyError`, of which Monty keeps only the text.
+    pub shows_keys: bool,
+    /// It appends to a string with `+=`.
+    pub appends_text: bool,
     /// It uses `datetime`.
     pub has_dates: bool,
     /// An iterator may be kept in a variable.
@@ -60,6 +67,7 @@ impl<'a> Facts<'a> {
             class_variables: Vec::new(),
             has_async_with: false,
             has_walrus: false,
+            may_stop_iteration: false,
         };
         survey.visit_body(analysis.body);
         let mut facts = survey.facts;
@@ -67,7 +75,7 @@ impl<'a> Facts<'a> {
             facts.guarded.extend(survey.class_variables);
         }
         facts.has_finally |= survey.has_async_with && facts.has_async_contexts;
-        facts.catches |= facts.has_finally;
+        facts.catches |= facts.has_finally || survey.may_stop_iteration && !facts.yields.is_empty();
         if survey.has_walrus {
             for (range, meaning) in &analysis.meanings {
                 if let Meaning::Variable(variable) = meaning {
@@ -95,6 +103,8 @@ struct Survey<'a> {
     class_variables: Vec<&'a str>,
     has_async_with: bool,
     has_walrus: bool,
+    /// It calls `next` without a default.
+    may_stop_iteration: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -154,7 +164,9 @@ impl<'a> Survey<'a> {
 
     fn call(&mut self, call: &'a ExprCall) {
         let arguments = &call.arguments;
-        let index = match shapes::path(self.analysis, &call.func) {
+        let path = shapes::path(self.analysis, &call.func);
+        self.may_stop_iteration |= path == Some("next") && arguments.len() == 1;
+        let index = match path {
             Some("any" | "all" | "next") => Some(0),
             _ => shapes::consumed_argument(self.analysis, call),
         };
@@ -195,6 +207,20 @@ impl<'a> Visitor<'a> for Survey<'a> {
             Stmt::ClassDef(class) => self.class(class),
             Stmt::Try(it) => {
                 self.facts.catches = true;
+                self.facts.shows_keys |=
+                    it.handlers.iter().any(|ExceptHandler::ExceptHandler(handler)| {
+                        let kind = handler
+                            .type_
+                            .as_ref()
+                            .and_then(|kind| shapes::path(self.analysis, kind));
+                        handler.name.is_some()
+                            && matches!(
+                                kind,
+                                None | Some(
+                                    "KeyError" | "LookupError" | "Exception" | "BaseException"
+                                )
+                            )
+                    });
                 self.facts.has_finally |= !it.finalbody.is_empty();
             }
             Stmt::With(it) if it.is_async => self.has_async_with = true,
@@ -202,6 +228,7 @@ impl<'a> Visitor<'a> for Survey<'a> {
             Stmt::Raise(it) => {
                 self.facts.catches |= shapes::native_raise(self.analysis, it).is_none()
             }
+            Stmt::AugAssign(it) => self.facts.appends_text |= is_text(&it.value),
             Stmt::For(it) => self.looped_over.extend([it.iter.range()]),
             Stmt::Assign(it) if matches!(&*it.targets, [Expr::Tuple(_) | Expr::List(_)]) => {
                 self.consume(Some(&it.value));

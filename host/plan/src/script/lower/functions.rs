@@ -61,8 +61,10 @@ impl<'a> Lowering<'a> {
         let start = self.code.text().len();
         if self.facts.catches {
             // Monty can unbind only the first 256 locals, and a handler unbinds `_ph_c`.
-            self.emit("_ph_l = _ph_c = 0");
-            self.catching(|this| this.block(&def.body), &format!("_ph_throw({CAUGHT})"));
+            self.emit("_ph_l = _ph_c = 0; _ph_key = \"\"");
+            let throw =
+                if self.frame.yields.is_empty() { "_ph_throw" } else { "_ph_throw_from_generator" };
+            self.catching(|this| this.block(&def.body), &format!("{throw}({CAUGHT})"));
         } else {
             self.block(&def.body);
         }

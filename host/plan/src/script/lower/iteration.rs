@@ -10,9 +10,7 @@ impl<'a> Lowering<'a> {
     /// Something whose items Monty is about to take all at once.
     pub fn whole(&mut self, expr: &'a Expr) -> String {
         if let Expr::Generator(it) = expr {
-            return self.nested(it.range, |this| {
-                this.list_comprehension(it.range, &it.elt, &it.generators)
-            });
+            return self.nested(|this| this.list_comprehension(it.range, &it.elt, &it.generators));
         }
         if let Some((name, call)) = shapes::library_call(self.analysis, expr) {
             let is_native = match (name, call.arguments.args.first()) {

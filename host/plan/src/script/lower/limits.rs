@@ -2,6 +2,7 @@
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Stmt};
+use ruff_text_size::{Ranged, TextSize};
 
 /// Of one call, and the targets of one unpacking.
 pub(super) const MAX_ARGUMENTS: usize = 250;
@@ -9,47 +10,93 @@ pub(super) const MAX_ARGUMENTS: usize = 250;
 /// Monty's limit is 200.
 const MAX_DEPTH: usize = 190;
 
-/// No level of a script becomes more than this many.
+/// No level of a script becomes more levels than this.
 const MAX_GROWTH: usize = 8;
 
-/// Whether Monty would refuse `program`, which comes from a script that is `script_depth` deep.
-pub(super) fn is_too_deep(program: &str, script_depth: usize) -> bool {
-    if script_depth * MAX_GROWTH <= MAX_DEPTH {
-        return false;
+/// The nodes of a branch or loop. Monty jumps at most 32 KiB, and a node takes about three bytes.
+const MAX_JUMP: usize = 8_000;
+
+/// The literals of a function or of the top level. Monty's limit is 65,535.
+const MAX_LITERALS: usize = 65_000;
+
+/// How large a lowered script is at most. Only one that may be too large is measured exactly.
+#[derive(Default)]
+pub(super) struct Bounds {
+    /// Of the script's tree.
+    pub depth: usize,
+    /// The bytes of the longest branch or loop.
+    pub jump: usize,
+}
+
+/// The offset of the first statement of `program` that Monty would refuse, and what to do about it.
+pub(super) fn excess(program: &str, bounds: &Bounds) -> Option<(usize, &'static str)> {
+    // A node takes at least two bytes.
+    if bounds.depth * MAX_GROWTH <= MAX_DEPTH
+        && bounds.jump <= 2 * MAX_JUMP
+        && program.len() <= 2 * MAX_LITERALS
+    {
+        return None;
     }
-    let mut depth = Depth::default();
-    if let Ok(parsed) = ruff_python_parser::parse_module(program) {
-        depth.visit_body(&parsed.syntax().body);
-    }
-    depth.is_exceeded
+    let mut measure = Measure::default();
+    measure.visit_body(&ruff_python_parser::parse_module(program).ok()?.syntax().body);
+    measure.excess.map(|(offset, advice)| (offset.to_usize(), advice))
 }
 
 #[derive(Default)]
-struct Depth {
-    now: usize,
-    is_exceeded: bool,
+struct Measure {
+    statement: TextSize,
+    depth: usize,
+    /// So far in this function.
+    nodes: usize,
+    literals: usize,
+    excess: Option<(TextSize, &'static str)>,
 }
 
-impl Depth {
+impl Measure {
     fn descend(&mut self, levels: usize, walk: impl FnOnce(&mut Self)) {
-        self.now += levels;
-        self.is_exceeded |= self.now > MAX_DEPTH;
-        if !self.is_exceeded {
+        self.depth += levels;
+        self.nodes += 1;
+        if self.depth > MAX_DEPTH {
+            self.exceed("this is nested too deeply; give parts of it names of their own");
+        } else if self.excess.is_none() {
             walk(self);
         }
-        self.now -= levels;
+        self.depth -= levels;
+    }
+
+    fn exceed(&mut self, advice: &'static str) {
+        self.excess.get_or_insert((self.statement, advice));
     }
 }
 
-impl<'a> Visitor<'a> for Depth {
+impl<'a> Visitor<'a> for Measure {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
+        let (nodes, literals) = (self.nodes, self.literals);
+        self.statement = statement.start();
+        if statement.is_function_def_stmt() {
+            self.literals = 0;
+        }
         // Monty nests each `elif` in the one before.
         let clauses = statement.as_if_stmt().map_or(0, |it| it.elif_else_clauses.len());
-        self.descend(1 + clauses, |depth| visitor::walk_stmt(depth, statement));
+        self.descend(1 + clauses, |measure| visitor::walk_stmt(measure, statement));
+        self.statement = statement.start();
+        match statement {
+            Stmt::FunctionDef(_) => (self.nodes, self.literals) = (nodes, literals),
+            Stmt::If(_) | Stmt::For(_) | Stmt::While(_) | Stmt::Match(_)
+                if self.nodes - nodes > MAX_JUMP =>
+            {
+                self.exceed("this block is too long; move parts of it into functions");
+            }
+            _ => {}
+        }
     }
 
     fn visit_expr(&mut self, expr: &'a Expr) {
+        self.literals += usize::from(expr.is_literal_expr());
+        if self.literals > MAX_LITERALS {
+            self.exceed("there are too many literals here; pass the data as an input, or read it from a file");
+        }
         let operands = expr.as_bool_op_expr().map_or(1, |it| it.values.len());
-        self.descend(operands, |depth| visitor::walk_expr(depth, expr));
+        self.descend(operands, |measure| visitor::walk_expr(measure, expr));
     }
 }

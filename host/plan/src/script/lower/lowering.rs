@@ -5,18 +5,23 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
+use super::appending::Appends;
 use super::awaited::calls_awaited_later;
+use super::call_graph::{PAUSES, RECURSES};
 use super::code::Code;
 use super::effects::Effects;
 use super::facts::Facts;
-use super::{limits, pieces};
+use super::limits::{self, Bounds};
+use super::pieces;
 use crate::script::analysis::{Analysis, ScopeId, ScopeKind, VariableId};
 
 pub(super) struct Lowering<'a> {
     pub analysis: &'a Analysis<'a>,
     pub facts: &'a Facts<'a>,
     pub effects: &'a Effects<'a>,
-    /// Whether every loop must be able to pause while it takes an item.
+    pub iterator_effects: u8,
+    /// Whether every loop takes its items with `next`. While Monty takes one itself, it cannot pause,
+    /// and it nests only twelve such steps.
     pub has_pausing_iterators: bool,
     /// Choose between the variants of the prelude's pieces.
     pub modes: Vec<&'static str>,
@@ -31,9 +36,14 @@ pub(super) struct Lowering<'a> {
     pub frame: Frame<'a>,
     /// The line of the plan that is being lowered.
     pub line: u32,
-    /// How many statements and expressions enclose this one, and the most so far.
+    /// How many statements and expressions enclose this one.
     pub depth: usize,
-    pub deepest: (usize, TextRange),
+    bounds: Bounds,
+    /// The place of a statement on each line.
+    pub places: HashMap<u32, TextRange>,
+    pub appends: Appends,
+    /// The variables of class bodies that have been assigned.
+    pub members: HashSet<VariableId>,
     pub refusals: Vec<(TextRange, String)>,
     temporaries: usize,
 }
@@ -55,13 +65,16 @@ pub(super) struct Frame<'a> {
     pub class: Option<String>,
     /// A method's first parameter.
     pub receiver: Option<VariableId>,
-    /// The outermost comprehension around this point that is lowered to a `lambda`.
+    /// The strings that the loops around this point build, and the lists that hold their parts.
+    pub texts: Vec<(VariableId, String)>,
+    /// The innermost comprehension around this point that is lowered to a `lambda`.
     pub in_lambda: Option<TextRange>,
 }
 
 impl<'a> Lowering<'a> {
     pub fn new(analysis: &'a Analysis<'a>, facts: &'a Facts<'a>, effects: &'a Effects<'a>) -> Self {
-        let has_pausing_iterators = effects.has_pausing_iterators();
+        let iterator_effects = effects.of_iterators();
+        let has_pausing_iterators = iterator_effects & (PAUSES | RECURSES) != 0;
         let modes = [
             ("stoppable", facts.has_finally),
             ("catching", facts.catches),
@@ -84,6 +97,7 @@ impl<'a> Lowering<'a> {
             analysis,
             facts,
             effects,
+            iterator_effects,
             has_pausing_iterators,
             modes: modes.iter().filter(|(_, is_on)| *is_on).map(|(mode, _)| *mode).collect(),
             awaited_later: if facts.keeps_awaitables {
@@ -98,7 +112,10 @@ impl<'a> Lowering<'a> {
             frame: Frame::default(),
             line: 0,
             depth: 0,
-            deepest: (0, TextRange::default()),
+            bounds: Bounds::default(),
+            places: HashMap::default(),
+            appends: if facts.appends_text { Appends::of(analysis) } else { Appends::default() },
+            members: HashSet::default(),
             refusals: Vec::new(),
             temporaries: 0,
         }
@@ -112,9 +129,13 @@ impl<'a> Lowering<'a> {
         }
         pieces::append_needed(self.code.text(), &self.modes, &mut prelude);
         let (program, lines) = self.code.render(prelude);
-        let (depth, place) = self.deepest;
-        if self.refusals.is_empty() && limits::is_too_deep(&program, depth) {
-            self.refuse(&place, "this is nested too deeply; give parts of it names of their own");
+        if self.refusals.is_empty()
+            && let Some((offset, advice)) = limits::excess(&program, &self.bounds)
+        {
+            let line =
+                lines.get(program.bytes().take(offset).filter(|byte| *byte == b'\n').count());
+            let place = line.and_then(|line| self.places.get(line)).copied().unwrap_or_default();
+            self.refuse(&place, advice);
         }
         (program, lines)
     }
@@ -148,12 +169,17 @@ impl<'a> Lowering<'a> {
         name
     }
 
+    /// Runs `lower`, which emits a branch or a loop.
+    pub fn jumping(&mut self, lower: impl FnOnce(&mut Self)) {
+        let start = self.code.text().len();
+        lower(self);
+        self.bounds.jump = self.bounds.jump.max(self.code.text().len() - start);
+    }
+
     /// Runs `lower` one level further down the tree.
-    pub fn nested<T>(&mut self, node: TextRange, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         self.depth += 1;
-        if self.depth > self.deepest.0 {
-            self.deepest = (self.depth, node);
-        }
+        self.bounds.depth = self.bounds.depth.max(self.depth);
         let lowered = lower(self);
         self.depth -= 1;
         lowered

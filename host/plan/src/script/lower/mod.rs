@@ -4,13 +4,17 @@
 //! methods of one [`Lowering`], which writes the code and refuses what cannot be made right. [`pieces`]
 //! then adds the parts of the prelude that the code names.
 
+mod appending;
 mod assignments;
 mod attributes;
 mod awaited;
+mod builtins;
+mod call_graph;
 mod calls;
 mod classes;
 mod code;
 mod comprehensions;
+mod effect_walk;
 mod effects;
 mod exceptions;
 mod expressions;
@@ -18,7 +22,9 @@ mod facts;
 mod functions;
 mod iteration;
 mod limits;
+mod loops;
 mod lowering;
+mod methods;
 mod names;
 mod patterns;
 mod pieces;

@@ -34,10 +34,36 @@ impl<'a> Lowering<'a> {
 
     pub fn name(&mut self, expr: &Expr) -> String {
         match self.analysis.meaning(expr) {
+            Some(Meaning::Variable(id)) if self.is_unassigned_member(*id, expr) => {
+                self.global_like(*id, expr)
+            }
             Some(Meaning::Variable(id)) => self.variable(*id),
             Some(Meaning::Builtin(name)) => self.builtin(name, expr),
             Some(Meaning::Library(path)) => self.library_value(path, expr),
             None => "_".into(),
+        }
+    }
+
+    fn is_unassigned_member(&self, id: VariableId, expr: &Expr) -> bool {
+        self.scope_kind(id) == Some(ScopeKind::Class)
+            && expr.as_name_expr().is_some_and(|name| name.ctx.is_load())
+            && !self.members.contains(&id)
+    }
+
+    /// In a class's body, `limit = limit` reads the global.
+    fn global_like(&mut self, id: VariableId, place: &Expr) -> String {
+        let variables = &self.analysis.variables;
+        let name = variables.get(id).map_or("", |it| it.name);
+        match variables.iter().position(|it| it.scope == 0 && it.name == name) {
+            Some(global) => self.variable(global),
+            None if SUPPORTED.contains(name) => self.builtin_value(name),
+            None => {
+                self.refuse(
+                    place,
+                    format!("`{name}` is read before the class assigns it; rename the attribute"),
+                );
+                "_".into()
+            }
         }
     }
 

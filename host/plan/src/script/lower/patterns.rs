@@ -37,7 +37,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn pattern(&mut self, pattern: &'a Pattern) -> String {
-        self.nested(pattern.range(), |this| match pattern {
+        self.nested(|this| match pattern {
             Pattern::MatchValue(it) => this.constant(&it.value),
             Pattern::MatchSingleton(it) => match it.value {
                 Singleton::None => "None".into(),

@@ -1,15 +1,14 @@
-//! Blocks, branches and loops.
+//! Blocks, branches and simple statements.
 //!
 //! A generator's body keeps its shape, and becomes a function that returns at each `yield`. `_ph_at` then
 //! holds the offset of that `yield` in the text. The next call skips all that lies before it, and sets
 //! `_ph_at` to 0 when it gets there.
 
-use ruff_python_ast::{Expr, Stmt, StmtAssert, StmtFor, StmtIf};
+use ruff_python_ast::{Expr, Stmt, StmtAssert, StmtIf};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::code::HERE;
 use super::lowering::Lowering;
-use super::shapes;
 
 impl<'a> Lowering<'a> {
     pub fn block(&mut self, statements: &'a [Stmt]) {
@@ -88,7 +87,13 @@ impl<'a> Lowering<'a> {
             _ => self.begin_statement(statement.range()),
         }
         self.line = self.analysis.text.line(statement.start());
-        self.nested(statement.range(), |this| this.bare_statement(statement));
+        self.places.entry(self.line).or_insert(statement.range());
+        match statement {
+            Stmt::If(_) | Stmt::For(_) | Stmt::While(_) | Stmt::Match(_) | Stmt::Try(_) => {
+                self.jumping(|this| this.nested(|this| this.bare_statement(statement)));
+            }
+            _ => self.nested(|this| this.bare_statement(statement)),
+        }
     }
 
     fn bare_statement(&mut self, statement: &'a Stmt) {
@@ -106,14 +111,8 @@ impl<'a> Lowering<'a> {
                 self.emit(format!("{name} = {object}"));
             }
             Stmt::If(it) => self.branch(it),
-            Stmt::For(it) => self.for_loop(it),
-            Stmt::While(it) => {
-                let test = self.later_test(&it.test);
-                self.suite(format!("while {}", self.entering(it.range, &it.body, test)), |this| {
-                    this.block(&it.body)
-                });
-                self.otherwise(&it.orelse);
-            }
+            Stmt::For(it) => self.building_text(it.range, &it.orelse, |this| this.for_loop(it)),
+            Stmt::While(it) => self.building_text(it.range, &it.orelse, |this| this.while_loop(it)),
             Stmt::Match(it) => self.match_statement(it),
             Stmt::Try(it) => self.try_statement(it),
             Stmt::With(it) => self.with(it, &it.items),
@@ -197,59 +196,6 @@ impl<'a> Lowering<'a> {
             self.suite(head, |this| this.block(&clause.body));
         }
         self.depth -= statement.elif_else_clauses.len();
-    }
-
-    pub fn otherwise(&mut self, body: &'a [Stmt]) {
-        if !body.is_empty() {
-            self.suite("else", |this| this.block(body));
-        }
-    }
-
-    /// Starts iterating over `items`, and gives the condition that puts the next one in `item`.
-    fn next_item(&mut self, range: TextRange, items: &str, item: &str) -> String {
-        let (iterator, iter, next) = (self.temporary(), self.native("iter"), self.native("next"));
-        self.emit_once(range, &format!("{iterator} = {iter}({items})"));
-        format!("({item} := {next}({iterator}, _ph_end)) is not _ph_end")
-    }
-
-    fn for_loop(&mut self, statement: &'a StmtFor) {
-        let (range, body) = (statement.range, &*statement.body);
-        let (mut target, mut source) = (self.target(&statement.target), &*statement.iter);
-        // Counting here is faster than an iterator, and sees what the loop appends.
-        let mut counting = None;
-        if let Some(("enumerate", call)) = shapes::library_call(self.analysis, source)
-            && let Some(items) = call.arguments.args.first()
-            && !call.arguments.args.iter().any(Expr::is_starred_expr)
-            && let start = call.arguments.find_argument_value("start", 1)
-            && call.arguments.len() == 1 + usize::from(start.is_some())
-        {
-            (source, counting) = (items, Some(start));
-        }
-        let mut items = self.operand(source);
-        let mut first = Vec::new();
-        if let Some(start) = counting {
-            let (counter, start) = (self.temporary(), self.optional(start, "0"));
-            self.emit_once(range, &format!("_ph_o = {items}; {counter} = {start}"));
-            first.push(format!("{target} = {counter}, _ph_u; {counter} += 1"));
-            (items, target) = ("_ph_o".into(), "_ph_u".into());
-        }
-        let head = if self.yields_in(range) || self.may_pause(source) {
-            first.insert(0, format!("{target} = _ph_t"));
-            let test = self.next_item(range, &items, "_ph_t");
-            format!("while {}", self.entering(range, body, test))
-        } else {
-            format!("for {target} in {items}")
-        };
-        let line = self.line;
-        self.suite(head, |this| {
-            if !first.is_empty() {
-                this.emit_once(range, &first.join("; "));
-            }
-            this.block(body);
-            this.line = line;
-            this.note_line();
-        });
-        self.otherwise(&statement.orelse);
     }
 
     fn assert(&mut self, statement: &'a StmtAssert) {

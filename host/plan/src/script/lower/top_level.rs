@@ -13,7 +13,7 @@ impl<'a> Lowering<'a> {
         self.start_globals_as_builtins();
         let start = self.code.text().len();
         if self.facts.catches {
-            self.emit("_ph_value = None; _ph_l = 0");
+            self.emit("_ph_value = None; _ph_l = 0; _ph_key = \"\"");
             self.catching(Self::run_script, &format!("_ph_uncaught({CAUGHT})"));
             let value = self.or_kept("_ph_value");
             self.line = self.line_of_value();

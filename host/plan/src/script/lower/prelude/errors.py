@@ -71,6 +71,7 @@ def _ph_error(name: str) -> Any:
                 "__traceback__": None,
                 "with_traceback": lambda self, _: self,
                 "args": (),
+                "_ph_json": _ph_error_text,
                 "_ph_subclassed": _ph_error_subclassed,
                 "_ph_quoted": False,
                 "_ph_carrier": None,
@@ -108,6 +109,13 @@ def _ph_throw(error: Any) -> NoReturn:
     raise error._ph_carrier
 
 
+def _ph_throw_from_generator(error: Any) -> NoReturn:
+    if type(error).__name__ == "StopIteration":
+        line, error = error._ph_line, _ph_error("RuntimeError")("generator raised StopIteration")
+        error._ph_line = line
+    _ph_throw(error)
+
+
 def _ph_raise(error: Any, context: Any = None, cause: Any = None) -> NoReturn:
     if not hasattr(error, "_ph_line"):
         raise TypeError("exceptions must derive from BaseException")
@@ -120,8 +128,8 @@ def _ph_raise(error: Any, context: Any = None, cause: Any = None) -> NoReturn:
     _ph_throw(error)
 
 
-def _ph_caught(carrier: BaseException, line: int) -> Any:
-    """What a handler sees. The first to catch an exception notes its line."""
+def _ph_caught(carrier: BaseException, line: int, key: Any = "") -> Any:
+    """What a handler sees. The first to catch an exception notes its line, and the last key looked up."""
     if isinstance(carrier, SystemExit):
         # An overlap is leaving an element until its call has been made.
         raise carrier
@@ -129,6 +137,8 @@ def _ph_caught(carrier: BaseException, line: int) -> Any:
     if error is None or not (carrier is error._ph_carrier or isinstance(carrier, KeyboardInterrupt)):
         error = _ph_error_like(type(carrier))(*_ph_lib_reword(carrier).args)
         error._ph_carrier = carrier
+        if error._ph_quoted and error.args == (str(key),):
+            error.args = (key,)
     error._ph_line = error._ph_line or line
     return error
 
