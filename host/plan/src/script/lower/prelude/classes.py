@@ -51,7 +51,7 @@ def _ph_define(cls: Any, name: str, value: Any) -> None:
 
 
 def _ph_super(cls: Any, receiver: Any, name: str) -> Any:
-    owner = receiver if type(receiver) is type(int) else type(receiver)
+    owner: Any = receiver if type(receiver) is type(int) else type(receiver)
     for parent in owner._ph_order[owner._ph_order.index(cls) + 1 :]:
         if name in parent._ph_members:
             member = parent._ph_members[name]

@@ -77,7 +77,7 @@ class _PhCursor:
         items: Any = self.items
         if self.is_lazy and (item := next(items, _ph_end)) is not _ph_end:
             return (item,)
-        self.items = None  # type: ignore[assignment]
+        self.items = None
         return () if self.is_lazy else items
 
 
