@@ -1,7 +1,9 @@
 //! Assignments, augmented assignments and `del`.
 
+use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::{Expr, Operator, StmtAugAssign};
 
+use super::call_graph::{CHANGES, ITERATES, PAUSES, RUNS_FUNCTION};
 use super::limits::MAX_ARGUMENTS;
 use super::lowering::Lowering;
 use super::shapes;
@@ -68,13 +70,41 @@ impl<'a> Lowering<'a> {
         let is_guarded = target
             .as_attribute_expr()
             .is_some_and(|it| self.facts.guarded.contains(it.attr.as_str()));
-        if !is_guarded
-            && self.library_operator(*op).is_none()
-            && self.container_for(*op, value).is_none()
-        {
-            let (target, value) = (self.target(target), self.expr(value));
-            return self.emit(format!("{target} {}= {value}", op.as_str()));
+        if is_guarded || self.library_operator(*op).is_some() {
+            return self.update_in_steps(statement);
         }
+        let is_plain =
+            self.facts.is_scalar(self.analysis, target) || self.container_for(*op, value).is_none();
+        let can_repeat = || {
+            self.effects.of(value) & (PAUSES | CHANGES | ITERATES | RUNS_FUNCTION) == 0
+                && !any_over_expr(target, |it| {
+                    it.is_call_expr() || it.is_named_expr() || self.is_property(it)
+                })
+        };
+        if !is_plain && (*op != Operator::Add || !can_repeat()) {
+            return self.update_in_steps(statement);
+        }
+        let target = match &**target {
+            Expr::Subscript(it) => self.subscript(it),
+            _ => self.target(target),
+        };
+        let plain = format!("{target} {}= {}", op.as_str(), self.expr(value));
+        if is_plain {
+            return self.emit(plain);
+        }
+        // Monty adds only a list to a list. A `try` costs less than asking for the type.
+        self.emit(format!("try: {plain}"));
+        let handler = format!("except {}", self.native("TypeError"));
+        self.suite(handler, |this| this.update_in_steps(statement));
+    }
+
+    fn is_property(&self, expr: &Expr) -> bool {
+        expr.as_attribute_expr().is_some_and(|it| self.facts.properties.contains(it.attr.as_str()))
+    }
+
+    /// Reads the target, changes the value, and writes it back.
+    fn update_in_steps(&mut self, statement: &'a StmtAugAssign) {
+        let StmtAugAssign { target, op, value, .. } = statement;
         let (read, write) = match &**target {
             Expr::Subscript(it) => {
                 let (owner, key) = (self.expr(&it.value), self.expr(&it.slice));

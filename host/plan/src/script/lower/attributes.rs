@@ -1,6 +1,7 @@
 //! `x.name`: a dict's key, a property, a method as a value, or a plain attribute.
 
 use ruff_python_ast::{Expr, ExprAttribute};
+use ruff_text_size::Ranged;
 
 use super::lowering::{Lowering, python_bool};
 use super::shapes::{self, is_among};
@@ -28,7 +29,7 @@ impl<'a> Lowering<'a> {
         }
         self.check_special(node);
         let owner = self.receiver(base);
-        if base.as_call_expr().is_some_and(|call| self.analysis.site(call).is_some()) {
+        if self.is_result(base) && !is_among(name, DICT_METHODS) && !name.starts_with("__") {
             return format!("{owner}[\"{name}\"]");
         }
         let is_library = shapes::path(self.analysis, base).is_some();
@@ -61,6 +62,16 @@ impl<'a> Lowering<'a> {
             );
         }
         format!("({again}[\"{name}\"] if {type_of}({first}) is {dict} else {read})")
+    }
+
+    /// Whether `expr` is certainly the result of an action.
+    fn is_result(&self, expr: &Expr) -> bool {
+        let held =
+            self.analysis.variable(expr).and_then(|it| self.analysis.variables.get(it)?.value);
+        let call = held.unwrap_or(expr).as_call_expr();
+        call.is_some_and(|call| {
+            self.analysis.site(call).is_some() && !self.awaited_later.contains(&call.range())
+        })
     }
 
     pub fn check_special(&mut self, node: &ExprAttribute) {

@@ -190,6 +190,8 @@ impl<'a> Visitor<'a> for Walk<'a> {
                 }
                 return self.visit_expr(&it.value);
             }
+            // Even a private container may hold a list that is shared.
+            Stmt::AugAssign(it) if !it.value.is_number_literal_expr() => self.flags |= CHANGES,
             Stmt::Global(_) | Stmt::Nonlocal(_) | Stmt::ClassDef(_) => self.flags |= CHANGES,
             Stmt::With(it) if !it.is_async || self.facts.has_async_contexts => {
                 self.invoke_unknown();

@@ -87,6 +87,7 @@ impl<'a> Lowering<'a> {
         }
         let (pending, escaping) = (self.temporary(), self.temporary());
         self.emit(format!("{pending} = {escaping} = None; _ph_arm()"));
+        let jumps = self.frame.jumps;
         self.catching(body, &format!("{pending} = {CAUGHT}"));
         let finish = |this: &mut Self| {
             this.emit("_ph_enter_finally()");
@@ -97,8 +98,15 @@ impl<'a> Lowering<'a> {
             this.catching(run, &format!("{escaping} = {CAUGHT}"));
             this.emit(format!("finally: _ph_leave_finally({pending}, {escaping})"));
         };
-        self.suite("finally", |this| {
-            if yields { this.suite("if not _ph_at", finish) } else { finish(this) }
+        let jumps = self.frame.jumps - jumps;
+        if jumps == 0 {
+            return finish(self);
+        }
+        // Monty compiles a `finally` block once for each way out of its `try`.
+        self.copied(2 + jumps, |this| {
+            this.suite("finally", |this| {
+                if yields { this.suite("if not _ph_at", finish) } else { finish(this) }
+            });
         });
     }
 

@@ -1,7 +1,8 @@
 //! Operators, displays and the other plain expressions.
 
 use ruff_python_ast::{
-    BoolOp, CmpOp, Expr, ExprBoolOp, ExprCompare, ExprDict, ExprNamed, Operator, UnaryOp,
+    BoolOp, CmpOp, Expr, ExprBoolOp, ExprCompare, ExprDict, ExprNamed, ExprSubscript, Operator,
+    UnaryOp,
 };
 use ruff_text_size::Ranged;
 
@@ -74,14 +75,7 @@ impl<'a> Lowering<'a> {
             Expr::Name(_) => self.name(expr),
             Expr::Attribute(it) => self.attribute(expr, it),
             Expr::Call(it) => self.call(it),
-            Expr::Subscript(it)
-                if self.facts.shows_keys && !it.slice.is_slice_expr() && !is_text(&it.slice) =>
-            {
-                format!("{}[(_ph_key := {})]", self.operand(&it.value), self.expr(&it.slice))
-            }
-            Expr::Subscript(it) => {
-                format!("{}[{}]", self.operand(&it.value), self.index(&it.slice))
-            }
+            Expr::Subscript(it) => self.subscript(it),
             Expr::StringLiteral(it) => strings::string(it.value.to_str()),
             Expr::BytesLiteral(it) => strings::bytes(it.value.bytes()),
             Expr::FString(it) => self.f_string(it),
@@ -155,6 +149,15 @@ impl<'a> Lowering<'a> {
 
     fn items(&mut self, items: &'a [Expr]) -> String {
         items.iter().map(|item| self.expr(item)).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn subscript(&mut self, expr: &'a ExprSubscript) -> String {
+        let (container, index) = (self.operand(&expr.value), self.index(&expr.slice));
+        if self.facts.shows_keys && !expr.slice.is_slice_expr() && !is_text(&expr.slice) {
+            format!("{container}[(_ph_key := {index})]")
+        } else {
+            format!("{container}[{index}]")
+        }
     }
 
     /// What goes between square brackets.

@@ -1,9 +1,11 @@
 //! What a script uses, which decides how all of it is lowered. A script pays only for what it uses.
 
+use std::slice;
+
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{
-    ExceptHandler, Expr, ExprCall, ExprLambda, Stmt, StmtClassDef, StmtFunctionDef,
+    ExceptHandler, Expr, ExprCall, ExprLambda, Operator, Stmt, StmtClassDef, StmtFunctionDef,
 };
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
@@ -52,6 +54,8 @@ pub(super) struct Facts<'a> {
     pub yields: HashMap<TextSize, Vec<TextSize>>,
     /// The iterators that are not consumed where they are made.
     pub iterators: Vec<&'a Expr>,
+    /// For each variable, how many of its bindings can only give it a number or a string.
+    scalar_bindings: HashMap<VariableId, usize>,
     /// For each variable, from its first mention to its last.
     mentions: HashMap<VariableId, TextRange>,
 }
@@ -85,6 +89,14 @@ impl<'a> Facts<'a> {
             }
         }
         facts
+    }
+
+    /// Whether `expr` is a variable that never holds a container.
+    pub fn is_scalar(&self, analysis: &Analysis<'_>, expr: &Expr) -> bool {
+        analysis.variable(expr).is_some_and(|id| {
+            self.scalar_bindings.get(&id)
+                == analysis.variables.get(id).map(|variable| &variable.bindings)
+        })
     }
 
     /// Whether the target of a `:=` is mentioned only inside `range`.
@@ -175,6 +187,23 @@ impl<'a> Survey<'a> {
         self.facts.catches |= arguments.find_keyword("return_exceptions").is_some();
     }
 
+    fn count_scalar_bindings(&mut self, statement: &Stmt) {
+        let is_scalar = |value: &Expr| value.is_literal_expr() || value.is_f_string_expr();
+        let targets = match statement {
+            Stmt::Assign(it) if is_scalar(&it.value) => &*it.targets,
+            Stmt::AnnAssign(it) if it.value.as_deref().is_some_and(is_scalar) => {
+                slice::from_ref(&*it.target)
+            }
+            Stmt::AugAssign(it) if it.op != Operator::Mult || is_scalar(&it.value) => {
+                slice::from_ref(&*it.target)
+            }
+            _ => &[],
+        };
+        for variable in targets.iter().filter_map(|target| self.analysis.variable(target)) {
+            *self.facts.scalar_bindings.entry(variable).or_default() += 1;
+        }
+    }
+
     fn consume(&mut self, expr: Option<&Expr>) {
         let lazy = expr.filter(|expr| shapes::is_lazy(self.analysis, expr));
         self.consumed.extend(lazy.map(Ranged::range));
@@ -199,6 +228,7 @@ impl<'a> Survey<'a> {
 impl<'a> Visitor<'a> for Survey<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let outer = self.function;
+        self.count_scalar_bindings(statement);
         match statement {
             Stmt::FunctionDef(def) => {
                 self.facts.functions.push(def);

@@ -56,6 +56,8 @@ pub(super) struct Frame<'a> {
     pub yields: &'a [TextSize],
     /// Whether it is a generator that `with` always runs to its end.
     pub is_context_manager: bool,
+    /// How many `return`, `yield`, `break` and `continue` statements it has had.
+    pub jumps: usize,
     pub temporaries: Vec<String>,
     /// Statements that go before its first.
     pub preamble: Vec<String>,
@@ -169,11 +171,24 @@ impl<'a> Lowering<'a> {
         name
     }
 
+    /// The bytes of code so far, each counted as often as Monty compiles it.
+    fn size(&self) -> usize {
+        self.code.text().len().saturating_add(self.bounds.copied)
+    }
+
     /// Runs `lower`, which emits a branch or a loop.
     pub fn jumping(&mut self, lower: impl FnOnce(&mut Self)) {
-        let start = self.code.text().len();
+        let start = self.size();
         lower(self);
-        self.bounds.jump = self.bounds.jump.max(self.code.text().len() - start);
+        self.bounds.jump = self.bounds.jump.max(self.size() - start);
+    }
+
+    /// Runs `lower`, which emits code that Monty compiles this many times.
+    pub fn copied(&mut self, times: usize, lower: impl FnOnce(&mut Self)) {
+        let start = self.size();
+        lower(self);
+        let more = (self.size() - start).saturating_mul(times - 1);
+        self.bounds.copied = self.bounds.copied.saturating_add(more);
     }
 
     /// Runs `lower` one level further down the tree.

@@ -45,6 +45,8 @@ pub(super) fn lower(analysis: &Analysis<'_>, report: &mut Report<'_>) -> Script 
     let mut lowering = Lowering::new(analysis, &facts, &effects);
     lowering.top_level();
     let (code, lines) = lowering.finish();
+    // The fallback of `+=` is lowered a second time.
+    lowering.refusals.dedup();
     for (range, message) in &lowering.refusals {
         report.unsupported(*range, message);
     }

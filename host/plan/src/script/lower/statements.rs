@@ -4,11 +4,12 @@
 //! holds the offset of that `yield` in the text. The next call skips all that lies before it, and sets
 //! `_ph_at` to 0 when it gets there.
 
-use ruff_python_ast::{Expr, Stmt, StmtAssert, StmtIf};
+use ruff_python_ast::{CmpOp, Expr, Stmt, StmtAssert, StmtIf};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::code::HERE;
 use super::lowering::Lowering;
+use super::shapes;
 
 impl<'a> Lowering<'a> {
     pub fn block(&mut self, statements: &'a [Stmt]) {
@@ -87,6 +88,8 @@ impl<'a> Lowering<'a> {
             _ => self.begin_statement(statement.range()),
         }
         self.line = self.analysis.text.line(statement.start());
+        self.frame.jumps +=
+            usize::from(matches!(statement, Stmt::Return(_) | Stmt::Break(_) | Stmt::Continue(_)));
         self.places.entry(self.line).or_insert(statement.range());
         match statement {
             Stmt::If(_) | Stmt::For(_) | Stmt::While(_) | Stmt::Match(_) | Stmt::Try(_) => {
@@ -172,6 +175,7 @@ impl<'a> Lowering<'a> {
             "if not _ph_at: _ph_t = {value}; _ph_at = {}; return _ph_t",
             range.start().to_u32()
         ));
+        self.frame.jumps += 1;
         self.emit("_ph_at = 0");
         if self.frame.is_context_manager {
             self.emit("if _ph_thrown is not None: _ph_throw(_ph_thrown)");
@@ -179,6 +183,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn branch(&mut self, statement: &'a StmtIf) {
+        if statement.elif_else_clauses.is_empty()
+            && !self.yields_in(statement.range)
+            && self.is_main_guard(&statement.test)
+        {
+            // It always holds, and a branch has a limited length.
+            return self.block(&statement.body);
+        }
         let test = self.test(&statement.test);
         self.suite(
             format!("if {}", self.entering(statement.range, &statement.body, test)),
@@ -196,6 +207,12 @@ impl<'a> Lowering<'a> {
             self.suite(head, |this| this.block(&clause.body));
         }
         self.depth -= statement.elif_else_clauses.len();
+    }
+
+    fn is_main_guard(&self, test: &Expr) -> bool {
+        let Expr::Compare(it) = test else { return false };
+        shapes::path(self.analysis, &it.left) == Some("__name__")
+            && matches!((&*it.ops, &*it.comparators), ([CmpOp::Eq], [Expr::StringLiteral(name)]) if name.value.to_str() == "__main__")
     }
 
     fn assert(&mut self, statement: &'a StmtAssert) {

@@ -29,8 +29,7 @@ impl<'a> Lowering<'a> {
         self.line = self.line_of_value();
         match &self.analysis.main {
             Some(main) if !main.is_called => {
-                let wait =
-                    if main.def.is_async && self.facts.keeps_awaitables { "_ph_await" } else { "" };
+                let wait = if self.facts.keeps_awaitables { "_ph_await" } else { "" };
                 self.note_line();
                 self.end_script(&format!("{wait}({}(**_ph_inputs))", self.bound(&main.def.name)));
             }

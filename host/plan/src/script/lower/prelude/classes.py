@@ -3,7 +3,6 @@
 Monty's classes have no bases, so each gets a copy of what it inherits. `_ph_members` holds its own.
 """
 
-import functools as _ph_functools
 from collections.abc import Callable
 from typing import Any
 
@@ -59,7 +58,7 @@ def _ph_super(cls: Any, receiver: Any, name: str) -> Any:
                 return member._ph_for_class(owner)
             if hasattr(member, "_ph_read"):
                 return member._ph_read(receiver, name)
-            return _ph_functools.partial(member, receiver) if type(member).__name__ == "function" else member
+            return _PhUnbound(member, receiver) if type(member).__name__ == "function" else member
     if name == "__init__":
         return lambda: None
     raise AttributeError(f"'super' object has no attribute '{name}'")
@@ -79,16 +78,27 @@ def _ph_builtins_issubclass(cls: Any, kinds: Any) -> bool:
     return kinds in getattr(cls, "_ph_order", [cls]) or kinds is object or (cls is bool and kinds is int)
 
 
+class _PhUnbound:
+    """A function with its first arguments. Unlike a `partial`, it is not given the instance too."""
+
+    def __init__(self, function: Callable[..., Any], *first: Any) -> None:
+        self.function = function
+        self.first = first
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        return self.function(*self.first, *args, **keywords)
+
+
 class _ph_builtins_classmethod:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
     def _ph_for_class(self, cls: Any) -> Any:
-        return _ph_functools.partial(self.function, cls)
+        return _PhUnbound(self.function, cls)
 
 
 def _ph_builtins_staticmethod(function: Callable[..., Any]) -> Any:
-    return _ph_functools.partial(function)
+    return _PhUnbound(function)
 
 
 class _ph_builtins_property:

@@ -68,7 +68,7 @@ class _PhEnum:
 
 
 def _ph_is_enum_value(name: str, value: Any) -> bool:
-    is_method = type(value).__name__ in ("function", "partial") or hasattr(value, "_ph_for_class")
+    is_method = type(value).__name__ in ("function", "_PhUnbound") or hasattr(value, "_ph_for_class")
     return not (is_method or hasattr(value, "_ph_read") or name[0] == name[-1] == "_" or name.startswith("_ph_"))
 
 

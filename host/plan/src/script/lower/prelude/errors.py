@@ -111,8 +111,7 @@ def _ph_throw(error: Any) -> NoReturn:
 
 def _ph_throw_from_generator(error: Any) -> NoReturn:
     if type(error).__name__ == "StopIteration":
-        line, error = error._ph_line, _ph_error("RuntimeError")("generator raised StopIteration")
-        error._ph_line = line
+        error = _ph_error("RuntimeError")("generator raised StopIteration")
     _ph_throw(error)
 
 

@@ -10,6 +10,8 @@ _ph_function_names: dict[Any, str] = {}
 def _ph_name_of(value: Any) -> Any:
     if hasattr(value, "__name__"):
         return value.__name__
+    if type(value).__name__ == "_PhUnbound":
+        return _ph_name_of(value.function)
     text = repr(value)
     if text.startswith("<built-in function "):
         return text[19:-1]
