@@ -1,0 +1,393 @@
+//! Reads fields and elements, and notes each read that no possible value allows.
+
+use ruff_python_ast::{Expr, ExprSubscript};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+use smallvec::SmallVec;
+
+use super::Inferrer;
+use super::faults::Fault;
+use super::heap::Kind;
+use super::values::{Arguments, Atom, Values};
+use crate::diagnostic::is_typo_of;
+use crate::schema::{Field, Kinds, Type};
+use crate::script::literal;
+
+/// How many dicts are searched that were copied into one another.
+const MAX_COPIES: usize = 48;
+/// How many keys of a dict are compared with a missing one.
+const MAX_COMPARED: usize = 64;
+/// No schema lists it, so it gives the type of the fields that are not listed.
+const UNLISTED: &str = "\0";
+
+pub(super) const FAILURE_FIELDS: [(&str, Atom<'static>); 5] = [
+    ("code", Atom::TEXT),
+    ("message", Atom::TEXT),
+    ("details", Atom::Any),
+    ("retryable", Atom::BOOLEAN),
+    ("args", Atom::Any),
+];
+
+/// The methods and attributes of Python's values, by kind.
+const MEMBERS: [(Kinds, &str); 5] = [
+    (Kinds::OBJECT, "clear copy fromkeys get items keys pop popitem setdefault update values"),
+    (Kinds::ARRAY, "append clear copy count extend index insert pop remove reverse sort"),
+    (Kinds::NUMBER, NUMBER_MEMBERS),
+    (Kinds::BOOLEAN, NUMBER_MEMBERS),
+    (
+        Kinds::TEXT.or(Kinds::BYTES),
+        "capitalize casefold center count decode encode endswith expandtabs find format format_map \
+         fromhex hex index isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric \
+         isprintable isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix \
+         removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith \
+         strip swapcase title translate upper zfill",
+    ),
+];
+const NUMBER_MEMBERS: &str = "as_integer_ratio bit_count bit_length conjugate denominator \
+    from_bytes fromhex hex imag is_integer numerator real to_bytes";
+
+/// Whether Python gives a value of one of these kinds such a method or attribute.
+pub(super) fn is_member(kinds: Kinds, name: &str) -> bool {
+    let has = |members: &str| members.split(' ').any(|member| member == name);
+    name.starts_with("__") || MEMBERS.iter().any(|(of, members)| kinds.meets(*of) && has(members))
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Key<'a> {
+    pub name: &'a str,
+    pub range: TextRange,
+}
+
+impl<'a> Key<'a> {
+    /// The key `name`, which `expr` gives. A literal's quotes are no part of it.
+    pub fn written(name: &'a str, expr: &Expr) -> Self {
+        let is_plain = literal::text(expr).is_some() && expr.range().len() == TextSize::of(name) + TextSize::new(2);
+        let inside = || TextRange::at(expr.start() + TextSize::new(1), TextSize::of(name));
+        Self { name, range: if is_plain { inside() } else { expr.range() } }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Attribute,
+    Index,
+    /// With `get`, which allows the key to be missing.
+    Get,
+}
+
+/// What the alternatives of a value say about a key.
+#[derive(Default)]
+struct Lookup<'a> {
+    values: Values<'a>,
+    is_found: bool,
+    /// One that may have the key without declaring it.
+    unlisted: Option<Atom<'a>>,
+    /// The one to name in a message, of those that cannot have it.
+    lacking: Option<Atom<'a>>,
+}
+
+impl<'a> Lookup<'a> {
+    fn found(&mut self, values: &Values<'a>) {
+        self.is_found = true;
+        self.values.join(values);
+    }
+
+    fn lacks(&mut self, atom: Atom<'a>) {
+        let is_declared = |atom| matches!(atom, Atom::Result(_) | Atom::Data(_));
+        if self.lacking.is_none_or(|first| !is_declared(first) && is_declared(atom)) {
+            self.lacking = Some(atom);
+        }
+    }
+}
+
+impl<'a> Inferrer<'a> {
+    pub(super) fn subscript(&mut self, subscript: &'a ExprSubscript) -> Values<'a> {
+        let (container, keys) = (self.eval(&subscript.value), self.eval(&subscript.slice));
+        if subscript.slice.is_slice_expr() {
+            self.require_sequence(&container, subscript.slice.range());
+            return self.slice(&container, subscript.range);
+        }
+        self.look_up(&container, &keys, &subscript.slice, Access::Index)
+    }
+
+    /// `container[key]` or `container.get(key)`, where `key` has the values `keys`.
+    pub(super) fn look_up(&mut self, container: &Values<'a>, keys: &Values<'a>, key: &'a Expr, access: Access) -> Values<'a> {
+        let (mut found, at) = (Values::default(), key.range());
+        if let Some(names) = keys.texts() {
+            for name in names {
+                found.join(&self.read(container, Key::written(name, key), access));
+            }
+            return found;
+        }
+        let index = literal::literal(key).and_then(|index| index.as_i64());
+        if index.is_some() && access == Access::Index {
+            self.require_sequence(container, at);
+        }
+        for atom in container.iter() {
+            let (one, kinds) = (atom.into(), self.likely_kinds(atom));
+            if kinds.meets(Kinds::OBJECT) {
+                found.join(&self.all_values(&one, at));
+            }
+            if kinds.without(Kinds::OBJECT | Kinds::NULL) != Kinds::NONE {
+                found.join(&self.elements_at(&one, index, at));
+            }
+        }
+        found
+    }
+
+    fn require_sequence(&mut self, container: &Values<'a>, at: TextRange) {
+        let is_mapping = |inferrer: &mut Self, atom| {
+            matches!(atom, Atom::Result(_) | Atom::Data(_))
+                && inferrer.atom_kinds(atom).without(Kinds::NULL) == Kinds::OBJECT
+                && inferrer.heap.contents(atom).is_none_or(|id| inferrer.heap[id].rest.is_empty())
+                && !inferrer.guards.tested_values.contains(&atom)
+        };
+        let candidates = container.without_none();
+        let Some(first) = candidates.iter().next() else { return };
+        let fails = !self.now.expects_missing && candidates.iter().all(|it| is_mapping(self, it));
+        self.note(at, fails.then_some(Fault::NoArray(first)), true);
+    }
+
+    pub(super) fn slice(&mut self, container: &Values<'a>, at: TextRange) -> Values<'a> {
+        let mut sliced = Values::default();
+        for atom in container.iter() {
+            sliced.join(&match self.likely_kinds(atom).without(Kinds::NULL) {
+                Kinds::NONE => continue,
+                kinds @ (Kinds::TEXT | Kinds::BYTES) => Atom::Scalar(kinds).into(),
+                Kinds::ARRAY => {
+                    let elements = self.elements(&atom.into(), at);
+                    self.list_of(&elements, at)
+                }
+                _ => self.unknown_part_of(atom, at),
+            });
+        }
+        sliced
+    }
+
+    pub(super) fn read(&mut self, container: &Values<'a>, key: Key<'a>, access: Access) -> Values<'a> {
+        let Lookup { values, is_found, unlisted, lacking } = self.search(container, key, access);
+        let is_expected = self.now.expects_missing || self.guards.tested_keys.contains(key.name);
+        let fault = match (unlisted, lacking) {
+            _ if is_found => None,
+            (None, None) => return values,
+            _ if is_expected => return Atom::Any.into(),
+            (Some(atom), _) => Some(Fault::Unlisted(atom, key.name)),
+            (None, Some(atom)) => Some(Fault::Missing(atom, key.name)),
+        };
+        // A helper may `get` a key that only some of its callers' values have.
+        self.note(key.range, fault, access != Access::Get);
+        if unlisted.is_some() { values.with(Atom::Any) } else { values }
+    }
+
+    /// As [`read`](Self::read), where a missing key is no fault.
+    pub(super) fn peek(&mut self, container: &Values<'a>, name: &'a str) -> Values<'a> {
+        if container.is_empty() {
+            return Values::default();
+        }
+        let found = self.search(container, Key { name, range: TextRange::default() }, Access::Attribute);
+        if found.unlisted.is_some() { found.values.with(Atom::Any) } else { found.values }
+    }
+
+    /// As [`peek`](Self::peek), and then the script may read the key too.
+    pub(super) fn test_key(&mut self, container: &Values<'a>, name: &'a str) -> Values<'a> {
+        self.heap.has_grown |= self.guards.tested_keys.insert(name);
+        self.peek(container, name)
+    }
+
+    pub(super) fn note_type_test(&mut self, values: &Values<'a>) {
+        for atom in values.iter() {
+            self.heap.has_grown |= self.guards.tested_values.insert(atom);
+        }
+    }
+
+    fn search(&mut self, container: &Values<'a>, key: Key<'a>, access: Access) -> Lookup<'a> {
+        let mut lookup = Lookup::default();
+        if self.guards.stored_keys.contains(key.name) {
+            lookup.found(&Atom::Any.into());
+        }
+        for atom in self.with_copied(container) {
+            match (atom, self.heap.kind(atom)) {
+                (Atom::NONE, _) => {}
+                (Atom::Object(id), Some(Kind::Instance | Kind::Class)) if access == Access::Attribute => {
+                    lookup.found(&self.member(id, key.name, key.range));
+                }
+                (Atom::Failure, _) => match FAILURE_FIELDS.iter().find(|(name, _)| *name == key.name) {
+                    Some((_, field)) => lookup.found(&(*field).into()),
+                    None if is_member(Kinds::NONE, key.name) => lookup.found(&Atom::Any.into()),
+                    None => lookup.lacks(atom),
+                },
+                (Atom::Result(_) | Atom::Data(_) | Atom::Scalar(_) | Atom::Text(_), _)
+                | (_, Some(Kind::Dict | Kind::List | Kind::Tuple)) => {
+                    self.search_in(atom, key.name, access, &mut lookup);
+                }
+                _ => lookup.found(&self.unknown_part_of(atom, key.range)),
+            }
+        }
+        lookup
+    }
+
+    fn search_in(&mut self, atom: Atom<'a>, name: &'a str, access: Access, lookup: &mut Lookup<'a>) {
+        let kinds = self.atom_kinds(atom);
+        let mut is_stored = false;
+        if let Some(id) = self.heap.contents(atom).filter(|_| kinds.meets(Kinds::OBJECT)) {
+            let object = &self.heap[id];
+            let rest = Some(&object.rest).filter(|it| !it.is_empty());
+            for values in object.fields.get(name).into_iter().chain(rest) {
+                lookup.found(values);
+                is_stored = true;
+            }
+        }
+        let declared = match atom {
+            Atom::Result(site) => self.output(site, name),
+            Atom::Data(ty) => self.field_of(ty, name),
+            _ => Field::Impossible,
+        };
+        // `key=scores.get` and `key=str.lower` pass a method on, but `r.items` is meant as a key.
+        let is_method = || name == "get" || is_member(kinds.without(Kinds::OBJECT), name);
+        match declared {
+            Field::Known(ty) => lookup.found(&Atom::data(ty).into()),
+            _ if is_stored => {}
+            _ if access == Access::Attribute && is_method() => lookup.found(&Atom::Any.into()),
+            Field::Unlisted => lookup.unlisted = lookup.unlisted.or(Some(atom)),
+            Field::Impossible if !kinds.meets(Kinds::OBJECT) && self.guards.tested_values.contains(&atom) => {}
+            Field::Impossible => match atom {
+                Atom::Object(id) if kinds == Kinds::OBJECT => {
+                    // The script's own dict may rightly lack a key, so only a clear typo is a fault.
+                    let mut keys = self.heap[id].fields.keys().take(MAX_COMPARED);
+                    if access == Access::Get {
+                        self.heap.has_grown |= self.guards.probed_keys.insert(name);
+                    } else if access == Access::Attribute && is_member(kinds, name) {
+                        lookup.found(&Atom::Any.into());
+                    } else if !self.guards.probed_keys.contains(name) && keys.any(|it| is_typo_of(name, it)) {
+                        lookup.lacks(atom);
+                    }
+                }
+                // A list here also stands for a set, a deque or an iterator, which have more members.
+                Atom::Object(_) if access == Access::Attribute && name == "maxlen" => lookup.found(&Atom::Any.into()),
+                _ => lookup.lacks(atom),
+            },
+        }
+    }
+
+    /// The type of a field. One that may be absent may also be `None`.
+    pub(super) fn field_of(&mut self, ty: Type, name: &str) -> Field {
+        match self.types.field(ty, name) {
+            Field::Known(field) if self.types.lists_as_optional(ty, name) => {
+                Field::Known(self.types.or_null(field))
+            }
+            other => other,
+        }
+    }
+
+    /// The alternatives, and the dicts that were copied into any of them.
+    pub(super) fn with_copied(&self, values: &Values<'a>) -> SmallVec<[Atom<'a>; 4]> {
+        let (mut all, mut next): (SmallVec<[Atom<'a>; 4]>, _) = (values.iter().collect(), 0);
+        while let Some(&atom) = all.get(next) {
+            next += 1;
+            let dict = self.heap.contents(atom).filter(|id| self.heap[*id].kind == Kind::Dict);
+            for base in dict.into_iter().flat_map(|id| self.heap[id].bases.iter()) {
+                let base = if all.len() < MAX_COPIES { base } else { Atom::Any };
+                if !all.contains(&base) {
+                    all.push(base);
+                }
+            }
+        }
+        all
+    }
+
+    /// What iterating gives.
+    pub(super) fn elements(&mut self, iterable: &Values<'a>, at: TextRange) -> Values<'a> {
+        self.elements_at(iterable, None, at)
+    }
+
+    /// What iterating gives at `index`, which counts from the end if it is negative.
+    pub(super) fn elements_at(&mut self, iterable: &Values<'a>, index: Option<i64>, at: TextRange) -> Values<'a> {
+        let mut found = Values::default();
+        for atom in self.with_copied(iterable) {
+            let kinds = self.likely_kinds(atom);
+            if kinds == Kinds::ALL && !matches!(atom, Atom::Data(_)) {
+                found.join(&self.unknown_part_of(atom, at));
+                continue;
+            }
+            let contents = self.heap.contents(atom).map(|id| &self.heap[id]);
+            if let Some(object) = contents.filter(|_| kinds.meets(Kinds::ARRAY)) {
+                found.join(index.map_or(&object.all, |index| object.element(index)));
+            }
+            if let Some(object) = contents.filter(|_| kinds.meets(Kinds::OBJECT)) {
+                found.join(&object.keys);
+            }
+            let has_text_keys = !matches!(atom, Atom::Object(_)) || contents.is_some_and(|it| !it.fields.is_empty());
+            if kinds.meets(Kinds::TEXT) || kinds.meets(Kinds::OBJECT) && has_text_keys {
+                found.add(Atom::TEXT);
+            }
+            if kinds.meets(Kinds::BYTES) {
+                found.add(Atom::INTEGER);
+            }
+            if let Atom::Data(ty) = atom
+                && kinds.meets(Kinds::ARRAY)
+            {
+                let index = index.filter(|_| contents.is_none()).and_then(|it| it.try_into().ok());
+                found.add(Atom::data(self.types.element(ty, index)));
+            }
+        }
+        found
+    }
+
+    /// What any key of a dict gives.
+    pub(super) fn all_values(&mut self, dicts: &Values<'a>, at: TextRange) -> Values<'a> {
+        let mut found = Values::default();
+        for atom in self.with_copied(dicts) {
+            if let Some(id) = self.heap.contents(atom) {
+                found.join(&self.heap[id].all);
+            }
+            match atom {
+                Atom::Data(ty) if self.types.field_names(ty).is_empty() => {
+                    if let Field::Known(ty) = self.types.field(ty, UNLISTED) {
+                        found.add(Atom::data(ty));
+                    }
+                }
+                Atom::Scalar(_) | Atom::Text(_) => {}
+                _ if self.heap.kind(atom) == Some(Kind::Dict) => {}
+                _ => found = found.or(&self.unknown_part_of(atom, at)),
+            }
+        }
+        found
+    }
+
+    /// A value of which nothing is known, except that changing it may change `whole`.
+    pub(super) fn unknown_part_of(&mut self, whole: Atom<'a>, at: TextRange) -> Values<'a> {
+        if self.heap.kind(whole) == Some(Kind::Unknown) {
+            return whole.into();
+        }
+        let data = if matches!(whole, Atom::Function(_) | Atom::Method(..)) { Atom::Any } else { whole };
+        self.call_unknown(&data.into(), &Arguments::default(), at)
+    }
+
+    pub(super) fn kinds(&mut self, values: &Values<'a>) -> Kinds {
+        values.iter().fold(Kinds::NONE, |all, atom| all | self.atom_kinds(atom))
+    }
+
+    /// All kinds, for a value that JSON does not have.
+    pub(super) fn atom_kinds(&mut self, atom: Atom<'a>) -> Kinds {
+        match (atom, self.heap.kind(atom)) {
+            (Atom::Scalar(kinds), _) => kinds,
+            (Atom::Text(_), _) => Kinds::TEXT,
+            (Atom::Data(ty), _) => self.types.kinds(ty),
+            (Atom::Result(_), _) | (_, Some(Kind::Dict)) => Kinds::OBJECT,
+            (_, Some(Kind::List | Kind::Tuple)) => Kinds::ARRAY,
+            _ => Kinds::ALL,
+        }
+    }
+
+    /// As [`atom_kinds`](Self::atom_kinds), but trusting examples. It must never lead to an error.
+    pub(super) fn likely_kinds(&mut self, atom: Atom<'a>) -> Kinds {
+        self.atom_kinds(atom)
+    }
+
+    /// Whether it is, or may lead to, something that can be changed or called.
+    pub(super) fn may_hold_others(&mut self, atom: Atom<'a>) -> bool {
+        match atom {
+            Atom::Data(ty) => self.types.kinds(ty).meets(Kinds::ARRAY | Kinds::OBJECT),
+            other => matches!(other, Atom::Result(_) | Atom::Object(_) | Atom::Function(_) | Atom::Method(..)),
+        }
+    }
+}
