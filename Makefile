@@ -101,6 +101,8 @@ simulate:
 ## Ten minutes of parsing and checking random text. Needs `cargo install cargo-fuzz`.
 fuzz:
 	mkdir -p tests/.fuzz/corpus/check
+	sed 's/‹//g; s/›//g' host/plan/tests/plan/scripts/realistic.txt \
+		| awk '/^## /{n++} n{print > ("tests/.fuzz/corpus/check/script-" n)}'
 	cargo fuzz run --sanitizer none --fuzz-dir tests/.fuzz check tests/.fuzz/corpus/check host/plan/tests/golden \
 		-- -dict=tests/.fuzz/plan.dict -max_total_time=600
 

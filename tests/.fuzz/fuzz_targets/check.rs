@@ -1,5 +1,5 @@
-//! No bytes make parsing, checking or rendering panic, and an accepted plan only looks back.
-//! `make fuzz` runs it, with the golden plans as seeds.
+//! No bytes make parsing, checking, lowering or rendering panic, and an accepted plan only looks back.
+//! `make fuzz` runs it, with the golden plans and the tests' realistic scripts as seeds.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -8,12 +8,16 @@ use planhost_plan::ir::{Condition, Expr, Program, Root};
 use planhost_plan::{Catalog, CheckOptions, Source};
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    Catalog::from_json(include_str!("../../../host/plan/tests/tools.json"))
-        .expect("a sound catalog")
+    let files = [
+        include_str!("../../../host/plan/tests/tools.json"),
+        include_str!("../../../host/plan/tests/plan/scripts/tools.json"),
+    ];
+    let read = |file| Catalog::from_json(file).expect("a sound catalog");
+    files.map(read).iter().flat_map(Catalog::entries).cloned().collect()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let source = Source::from_bytes("plan.json", bytes);
+    let source = Source::from_bytes(if bytes.len().is_multiple_of(3) { "plan.py" } else { "plan" }, bytes);
     let mut options = CheckOptions::default();
     options.allow_implicit_outputs = bytes.len().is_multiple_of(2);
     let outcome = CATALOG.check_with(source.clone(), options);
@@ -35,6 +39,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 /// The runtime indexes by what the checker gives it.
 fn assert_sound(program: &Program) {
+    if let Some(script) = &program.script {
+        assert_eq!(script.sites.len(), program.steps.len());
+        let lines = program.source.text().split('\n').count() as u32;
+        assert!(script.sites.iter().all(|site| (1..=lines).contains(&site.line)));
+        assert!(script.lines.iter().all(|line| *line <= lines));
+        let mut ids = std::collections::HashSet::new();
+        assert!(program.steps.iter().all(|step| ids.insert(&step.id)));
+    }
     for (index, step) in program.steps.iter().enumerate() {
         let scope = Scope { program, before: index, in_loop: false };
         assert!(step.after.iter().all(|earlier| *earlier < index));

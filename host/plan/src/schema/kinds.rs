@@ -8,7 +8,7 @@ use super::keywords::is_base64;
 use crate::Value;
 
 /// A set of JSON's types, with integers and bytes told apart from other numbers and text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Kinds(pub(super) u8);
 
 impl Kinds {

@@ -66,6 +66,10 @@ pub(super) struct Variable<'a> {
     pub scope: ScopeId,
     /// How many places bind or delete it, a parameter included.
     pub bindings: usize,
+    /// How many places read it.
+    pub reads: usize,
+    /// Whether another function reads it.
+    pub is_captured: bool,
     /// Whether another function binds it, through `global` or `nonlocal`.
     pub is_bound_elsewhere: bool,
     /// What it is given, if its only binding is `name = value`.

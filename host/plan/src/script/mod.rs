@@ -5,6 +5,7 @@
 
 mod analysis;
 mod find;
+mod infer;
 mod inputs;
 mod library;
 mod literal;
@@ -46,6 +47,7 @@ pub(crate) fn check(
     let inputs = inputs::of_main(analysis, report);
     let steps = steps::check(analysis, options, report);
     library::check(analysis, report);
+    let output_ports = infer::check(analysis, &inputs, report);
     let lowered = lower::lower(analysis, report);
     if report.errors() > 0 {
         return (None, resolved.names_the_catalog);
@@ -64,7 +66,7 @@ pub(crate) fn check(
         first_finally: steps.steps.len(),
         steps: steps.steps,
         outputs: None,
-        output_ports: Vec::new(),
+        output_ports,
         warnings: Vec::new(),
         script: Some(Arc::new(script)),
     };

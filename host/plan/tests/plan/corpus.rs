@@ -7,21 +7,27 @@ use serde_json::Value as Json;
 
 use crate::support::in_crate;
 
-#[test]
-fn no_valid_plan_is_refused_and_every_labelled_fault_is_reported() {
+/// `None` if there is no copy.
+pub fn cases() -> Option<Vec<Json>> {
     let folder = in_crate("../../../shared/corpus");
     let Ok(files) = std::fs::read_dir(&folder) else {
         // Written past the harness's capture, so that the skip shows.
         writeln!(std::io::stderr(), "SKIPPED: no corpus at {}", folder.display()).unwrap();
-        return;
+        return None;
     };
     let files = files
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension().is_some_and(|it| it == "jsonl"));
     let text: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     let cases: Vec<Json> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let misjudged: Vec<String> = cases.iter().filter_map(misjudgement).collect();
     assert!(!cases.is_empty());
+    Some(cases)
+}
+
+#[test]
+fn no_valid_plan_is_refused_and_every_labelled_fault_is_reported() {
+    let Some(cases) = cases() else { return };
+    let misjudged: Vec<String> = cases.iter().filter_map(misjudgement).collect();
     assert!(
         misjudged.is_empty(),
         "{} of {} plans:\n{}",

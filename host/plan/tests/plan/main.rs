@@ -14,6 +14,7 @@ mod properties;
 mod references;
 mod replies;
 mod schemas;
+mod scripts;
 mod spellings;
 mod started;
 mod stubs;

@@ -12,24 +12,37 @@ use crate::script::literal;
 
 impl<'a> Inferrer<'a> {
     /// Calls a builtin by its name, or a member of a module by its path.
-    pub(super) fn call_library(&mut self, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn call_library(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         let modelled = if name.contains('.') {
             self.call_member(name, arguments, at)
         } else {
-            self.scalar_builtin(name, arguments).map(Values::from).or_else(|| self.builtin(name, arguments, at))
+            self.scalar_builtin(name, arguments)
+                .map(Values::from)
+                .or_else(|| self.builtin(name, arguments, at))
         };
         modelled.unwrap_or_else(|| self.call_unknown(&Values::default(), arguments, at))
     }
 
     /// The calls that read a key which they are given as text.
-    pub(super) fn call_with_literal(&mut self, callee: &Values<'a>, arguments: &Arguments<'a>, call: &'a ExprCall) -> Option<Values<'a>> {
+    pub(super) fn call_with_literal(
+        &mut self,
+        callee: &Values<'a>,
+        arguments: &Arguments<'a>,
+        call: &'a ExprCall,
+    ) -> Option<Values<'a>> {
         let key = |index: usize| {
             let written = call.arguments.args.get(index)?;
             Some(Key::written(literal::text(written)?, written))
         };
         match callee.only()? {
             Atom::Library("getattr") => {
-                let access = if arguments.positional.len() > 2 { Access::Get } else { Access::Attribute };
+                let access =
+                    if arguments.positional.len() > 2 { Access::Get } else { Access::Attribute };
                 let (owner, key) = (arguments.at(0), key(1)?);
                 let found = self.read(&owner, key, access).or(&self.peek(&owner, key.name));
                 Some(found.or(&arguments.at(2)))
@@ -41,7 +54,8 @@ impl<'a> Inferrer<'a> {
                     return None;
                 }
                 // With several keys it gives a tuple, which is not followed.
-                let getters = keys.iter().map(|key| Atom::Getter(key.name, key.range.start().into()));
+                let getters =
+                    keys.iter().map(|key| Atom::Getter(key.name, key.range.start().into()));
                 Some(getters.chain((count > 1).then_some(Atom::Any)).collect())
             }
             _ => None,
@@ -79,12 +93,19 @@ impl<'a> Inferrer<'a> {
         })
     }
 
-    fn builtin(&mut self, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Option<Values<'a>> {
+    fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Option<Values<'a>> {
         let first = arguments.at(0);
         let element = match name {
             "range" => Atom::INTEGER.into(),
             "iter" if arguments.positional.len() > 1 => return None,
-            "list" | "tuple" | "set" | "frozenset" | "reversed" | "iter" => self.elements(&first, at),
+            "list" | "tuple" | "set" | "frozenset" | "reversed" | "iter" => {
+                self.elements(&first, at)
+            }
             "sorted" => {
                 let element = self.elements(&first, at);
                 self.apply_key(arguments, &element, at);
@@ -110,7 +131,8 @@ impl<'a> Inferrer<'a> {
             "next" => return Some(self.elements(&first, at).or(&arguments.at(1))),
             "min" | "max" => {
                 let is_iterable = arguments.positional.len() == 1 && arguments.spread.is_empty();
-                let element = if is_iterable { self.elements(&first, at) } else { arguments.from(0) };
+                let element =
+                    if is_iterable { self.elements(&first, at) } else { arguments.from(0) };
                 self.apply_key(arguments, &element, at);
                 return Some(arguments.keyword("default").into_iter().fold(element, Values::or));
             }
@@ -133,9 +155,15 @@ impl<'a> Inferrer<'a> {
     }
 
     /// The tuples of `zip`. `filler` is for the places of iterables that have ended.
-    pub(super) fn zipped(&mut self, arguments: &Arguments<'a>, filler: Option<Values<'a>>, at: TextRange) -> Values<'a> {
+    pub(super) fn zipped(
+        &mut self,
+        arguments: &Arguments<'a>,
+        filler: Option<Values<'a>>,
+        at: TextRange,
+    ) -> Values<'a> {
         let filler = filler.unwrap_or_default();
-        let items: Vec<_> = arguments.positional.iter().map(|it| self.elements(it, at).or(&filler)).collect();
+        let items: Vec<_> =
+            arguments.positional.iter().map(|it| self.elements(it, at).or(&filler)).collect();
         let (tuple, others) = (self.tuple_of(&items, at), self.elements(&arguments.spread, at));
         self.append(&tuple, &others);
         tuple
@@ -149,7 +177,12 @@ impl<'a> Inferrer<'a> {
     }
 
     /// Calls the argument `key`, if there is one.
-    pub(super) fn apply_key(&mut self, arguments: &Arguments<'a>, element: &Values<'a>, at: TextRange) {
+    pub(super) fn apply_key(
+        &mut self,
+        arguments: &Arguments<'a>,
+        element: &Values<'a>,
+        at: TextRange,
+    ) {
         if let Some(key) = arguments.keyword("key") {
             // What the key makes must not be taken for what the call makes.
             self.apply(key, element.clone(), TextRange::empty(at.end()));

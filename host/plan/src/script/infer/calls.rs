@@ -46,7 +46,12 @@ impl<'a> Inferrer<'a> {
     }
 
     /// Calls whatever `callee` may be. What the call makes is known by the range `at`.
-    pub(super) fn invoke(&mut self, callee: &Values<'a>, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn invoke(
+        &mut self,
+        callee: &Values<'a>,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         let mut result = Values::default();
         self.depth += CALL_DEPTH;
         for atom in callee.iter() {
@@ -75,12 +80,22 @@ impl<'a> Inferrer<'a> {
     }
 
     /// Calls `function` with one argument, as `key=` and `map` do.
-    pub(super) fn apply(&mut self, function: &Values<'a>, argument: Values<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn apply(
+        &mut self,
+        function: &Values<'a>,
+        argument: Values<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         self.invoke(function, &Arguments::of([argument]), at)
     }
 
     /// Code that is not modelled may keep, reorder or call what it is given.
-    pub(super) fn call_unknown(&mut self, callee: &Values<'a>, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn call_unknown(
+        &mut self,
+        callee: &Values<'a>,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         let given = arguments.all().or(callee);
         let held: Values<'a> = given.iter().filter(|atom| self.may_hold_others(*atom)).collect();
         if held.is_empty() {
@@ -134,7 +149,9 @@ impl<'a> Inferrer<'a> {
         receiver: Option<Values<'a>>,
         arguments: &Arguments<'a>,
     ) -> Vec<Values<'a>> {
-        let Some(parameters) = self.frames.functions[function].parameters else { return Vec::new() };
+        let Some(parameters) = self.frames.functions[function].parameters else {
+            return Vec::new();
+        };
         self.fuel = self.fuel.saturating_sub(parameters.len() * (1 + arguments.keywords.len()) / 4);
         let mut positional = receiver.iter().chain(&arguments.positional);
         let by_position = parameters.posonlyargs.len() + parameters.args.len();
@@ -219,7 +236,8 @@ impl<'a> Inferrer<'a> {
     pub(super) fn run_remaining_functions(&mut self) {
         let (pass, mut next) = (self.frames.pass, 0);
         let anything = Atom::Any.into();
-        let unknown = Arguments { spread: anything, mappings: Atom::Any.into(), ..Arguments::default() };
+        let unknown =
+            Arguments { spread: anything, mappings: Atom::Any.into(), ..Arguments::default() };
         self.now = Activation::default();
         loop {
             if let Some(frame) = self.frames.postponed.pop() {
@@ -273,12 +291,13 @@ impl<'a> Inferrer<'a> {
     }
 
     pub(super) fn define_function(&mut self, def: &'a StmtFunctionDef) {
-        let role = def.decorator_list.iter().find_map(|it| match self.analysis.meaning(&it.expression) {
-            Some(Meaning::Builtin("staticmethod")) => Some(Role::Static),
-            Some(Meaning::Builtin("classmethod")) => Some(Role::OfClass),
-            Some(Meaning::Builtin("property")) => Some(Role::Property),
-            _ => None,
-        });
+        let role =
+            def.decorator_list.iter().find_map(|it| match self.analysis.meaning(&it.expression) {
+                Some(Meaning::Builtin("staticmethod")) => Some(Role::Static),
+                Some(Meaning::Builtin("classmethod")) => Some(Role::OfClass),
+                Some(Meaning::Builtin("property")) => Some(Role::Property),
+                _ => None,
+            });
         let (body, role) = (Body::Statements(&def.body), role.unwrap_or(Role::Plain));
         let function = self.function(def.range, Some(&def.parameters), body, role);
         let decorated = self.decorate(function, &def.decorator_list);
@@ -286,10 +305,17 @@ impl<'a> Inferrer<'a> {
     }
 
     /// Python's own decorators, such as `cache` and `dataclass`, change nothing that is followed.
-    pub(super) fn decorate(&mut self, mut value: Values<'a>, decorators: &'a [Decorator]) -> Values<'a> {
+    pub(super) fn decorate(
+        &mut self,
+        mut value: Values<'a>,
+        decorators: &'a [Decorator],
+    ) -> Values<'a> {
         for Decorator { expression, range, .. } in decorators.iter().rev() {
             let named = expression.as_call_expr().map_or(expression, |call| &call.func);
-            if !matches!(self.analysis.meaning(named), Some(Meaning::Builtin(_) | Meaning::Library(_))) {
+            if !matches!(
+                self.analysis.meaning(named),
+                Some(Meaning::Builtin(_) | Meaning::Library(_))
+            ) {
                 let decorator = self.eval(expression);
                 value = self.apply(&decorator, value, *range);
             }

@@ -64,7 +64,12 @@ impl<'a> Inferrer<'a> {
         found
     }
 
-    pub(super) fn instantiate(&mut self, class: ObjectId, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn instantiate(
+        &mut self,
+        class: ObjectId,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         let ancestors = self.ancestors(class);
         if ancestors.has("typing.TypedDict") {
             return self.call_library("dict", arguments, at);
@@ -72,6 +77,8 @@ impl<'a> Inferrer<'a> {
         let id = self.make(at, Kind::Instance);
         self.heap.add_bases(id, &Atom::Object(class).into());
         let classes: Vec<ObjectId> = [class].into_iter().chain(ancestors.classes).collect();
+        let members: usize = classes.iter().map(|class| self.heap[*class].fields.len()).sum();
+        self.fuel = self.fuel.saturating_sub(members / 8);
         match self.class_member(id, &classes, "__init__", at) {
             Some(init) => drop(self.invoke(&init, arguments, at)),
             None => self.fill_fields(id, &classes, arguments),
@@ -90,7 +97,8 @@ impl<'a> Inferrer<'a> {
     /// As a dataclass or a named tuple does.
     fn fill_fields(&mut self, id: ObjectId, classes: &[ObjectId], arguments: &Arguments<'a>) {
         let declared = classes.iter().rev().flat_map(|class| self.heap[*class].keys.iter());
-        let names = declared.filter_map(|key| if let Atom::Library(it) = key { Some(it) } else { None });
+        let names =
+            declared.filter_map(|key| if let Atom::Library(it) = key { Some(it) } else { None });
         let names: indexmap::IndexSet<&str> = names.collect();
         for (index, name) in names.into_iter().enumerate() {
             let values = arguments.at(index).or(&self.peek(&arguments.mappings, name));
@@ -153,7 +161,9 @@ impl<'a> Inferrer<'a> {
                 Role::OfClass if is_instance => Atom::Method(function, classes[0]).into(),
                 Role::OfClass => method.into(),
                 Role::Plain if is_instance => method.into(),
-                Role::Property if is_instance => self.invoke(&method.into(), &Arguments::default(), at),
+                Role::Property if is_instance => {
+                    self.invoke(&method.into(), &Arguments::default(), at)
+                }
                 _ => member.into(),
             });
         }

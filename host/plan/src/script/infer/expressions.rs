@@ -1,8 +1,8 @@
 //! Gives each expression its values.
 
 use ruff_python_ast::{
-    BoolOp, CmpOp, Comprehension, Expr, ExprBoolOp, ExprCompare, ExprDict, InterpolatedStringElement,
-    Number, Operator, UnaryOp,
+    BoolOp, CmpOp, Comprehension, Expr, ExprBoolOp, ExprCompare, ExprDict,
+    InterpolatedStringElement, Number, Operator, UnaryOp,
 };
 use ruff_text_size::{Ranged, TextRange};
 
@@ -77,7 +77,9 @@ impl<'a> Inferrer<'a> {
             }
             Expr::Compare(compare) => self.compare(compare),
             Expr::Slice(slice) => {
-                self.eval_all([&slice.lower, &slice.upper, &slice.step].into_iter().flatten().map(|it| &**it));
+                self.eval_all(
+                    [&slice.lower, &slice.upper, &slice.step].into_iter().flatten().map(|it| &**it),
+                );
                 Atom::Any
             }
             Expr::Yield(it) => {
@@ -133,7 +135,9 @@ impl<'a> Inferrer<'a> {
             Expr::ListComp(it) => self.comprehension(&it.generators, None, &it.elt, at),
             Expr::SetComp(it) => self.comprehension(&it.generators, None, &it.elt, at),
             Expr::Generator(it) => self.comprehension(&it.generators, None, &it.elt, at),
-            Expr::DictComp(it) => self.comprehension(&it.generators, it.key.as_deref(), &it.value, at),
+            Expr::DictComp(it) => {
+                self.comprehension(&it.generators, it.key.as_deref(), &it.value, at)
+            }
             _ => Atom::Any.into(),
         }
     }
@@ -149,15 +153,13 @@ impl<'a> Inferrer<'a> {
     fn short_circuit(&mut self, chain: &'a ExprBoolOp) -> Values<'a> {
         let mut all = Values::default();
         for (index, operand) in chain.values.iter().enumerate() {
-            let values =
-                if index == 0 { self.eval(operand) } else { self.conditionally(|it| it.eval(operand)) };
-            let is_last = index + 1 == chain.values.len();
-            // `or` passes over `None`, and `and` over a result, which is never empty where it is read.
-            all.join(&match chain.op {
-                _ if is_last => values,
-                BoolOp::Or => values.without_none(),
-                BoolOp::And => values,
-            });
+            let values = if index == 0 {
+                self.eval(operand)
+            } else {
+                self.conditionally(|it| it.eval(operand))
+            };
+            let skips_none = chain.op == BoolOp::Or && index + 1 < chain.values.len();
+            all.join(&if skips_none { values.without_none() } else { values });
         }
         all
     }
@@ -177,7 +179,10 @@ impl<'a> Inferrer<'a> {
     }
 
     /// The elements whose places are known and, after a `*` that hides them, all others.
-    pub(super) fn sequence(&mut self, elements: &'a [Expr]) -> (Vec<Values<'a>>, Option<Values<'a>>) {
+    pub(super) fn sequence(
+        &mut self,
+        elements: &'a [Expr],
+    ) -> (Vec<Values<'a>>, Option<Values<'a>>) {
         let (mut placed, mut rest) = (Vec::with_capacity(elements.len()), None::<Values<'a>>);
         for element in elements {
             let Expr::Starred(starred) = element else {
@@ -260,13 +265,21 @@ impl<'a> Inferrer<'a> {
         dict
     }
 
-    pub(super) fn operate(&mut self, left: &Values<'a>, op: Operator, right: &Values<'a>, at: TextRange) -> Values<'a> {
+    pub(super) fn operate(
+        &mut self,
+        left: &Values<'a>,
+        op: Operator,
+        right: &Values<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         if left.is_empty() || right.is_empty() {
             return Values::default();
         }
         // `None` is no operand, so a script that gets here has another value.
         let [one, other] = [left, right].map(|side| self.kinds(side).without(Kinds::NULL));
-        let within = |kinds: Kinds, allowed: Kinds| kinds != Kinds::NONE && kinds.without(allowed) == Kinds::NONE;
+        let within = |kinds: Kinds, allowed: Kinds| {
+            kinds != Kinds::NONE && kinds.without(allowed) == Kinds::NONE
+        };
         let both = |allowed: Kinds| within(one, allowed) && within(other, allowed);
         match op {
             Operator::Div | Operator::Pow if both(Kinds::NUMBER) => Atom::NUMBER.into(),
@@ -274,7 +287,9 @@ impl<'a> Inferrer<'a> {
             _ if both(Kinds::NUMBER) => Atom::NUMBER.into(),
             Operator::Add if both(Kinds::TEXT) => Atom::TEXT.into(),
             Operator::Mod if within(one, Kinds::TEXT) => Atom::TEXT.into(),
-            Operator::Mult if within(one, Kinds::TEXT) && within(other, Kinds::INTEGER) => Atom::TEXT.into(),
+            Operator::Mult if within(one, Kinds::TEXT) && within(other, Kinds::INTEGER) => {
+                Atom::TEXT.into()
+            }
             Operator::BitOr if both(Kinds::OBJECT) => self.copy_of(&left.clone().or(right), at),
             Operator::Mult if within(one, Kinds::ARRAY) => {
                 let elements = self.elements(left, at);

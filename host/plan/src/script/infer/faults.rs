@@ -24,7 +24,12 @@ pub(super) enum Fault<'a> {
     NoMethod(Atom<'a>, &'a str),
     NoArray(Atom<'a>),
     /// `result` is the only value that the argument can have, if there is one.
-    Mismatch { site: usize, input: &'a Port, given: Type, result: Option<Atom<'a>> },
+    Mismatch {
+        site: usize,
+        input: &'a Port,
+        given: Type,
+        result: Option<Atom<'a>>,
+    },
     /// A key of `**dict`, at this site.
     UnknownInput(usize, &'a str),
 }
@@ -84,24 +89,49 @@ impl<'a> Inferrer<'a> {
     }
 
     /// An error about a result, with its action's outputs as the valid names.
-    fn report_output(&mut self, atom: Atom<'a>, name: &str, fault: &str, at: TextRange, report: &mut Report<'_>) {
+    fn report_output(
+        &mut self,
+        atom: Atom<'a>,
+        name: &str,
+        fault: &str,
+        at: TextRange,
+        report: &mut Report<'_>,
+    ) {
         let Some((site, def)) = self.source(atom) else { return };
         report.set_step(Some(&site.id));
         report
-            .error(Code::UnknownOutput, at, format_args!("the result of {} {fault}", Quoted(&def.name)))
+            .error(
+                Code::UnknownOutput,
+                at,
+                format_args!("the result of {} {fault}", Quoted(&def.name)),
+            )
             .candidates(name, || names(&def.outputs))
             .note(|| listing(def, "declares", &def.outputs, &mut self.types));
     }
 
-    fn report_missing(&mut self, atom: Atom<'a>, name: &str, at: TextRange, report: &mut Report<'_>) {
+    fn report_missing(
+        &mut self,
+        atom: Atom<'a>,
+        name: &str,
+        at: TextRange,
+        report: &mut Report<'_>,
+    ) {
         let quoted = Quoted(name);
         let kinds = self.atom_kinds(atom);
         let (subject, known) = match atom {
             Atom::Result(_) => {
-                return self.report_output(atom, name, &format!("has no output {quoted}"), at, report);
+                return self.report_output(
+                    atom,
+                    name,
+                    &format!("has no output {quoted}"),
+                    at,
+                    report,
+                );
             }
             Atom::Failure => ("`ActionError`".to_owned(), FAILURE_FIELDS.to_vec()),
-            Atom::Data(ty) => (format!("this {}", self.types.describe(ty)), self.types.field_names(ty)),
+            Atom::Data(ty) => {
+                (format!("this {}", self.types.describe(ty)), self.types.field_names(ty))
+            }
             Atom::Object(id) if kinds == Kinds::OBJECT => {
                 ("this dict".to_owned(), self.heap[id].fields.keys().take(512).copied().collect())
             }
@@ -114,7 +144,13 @@ impl<'a> Inferrer<'a> {
             .candidates(name, || known);
     }
 
-    fn report_unlisted(&mut self, atom: Atom<'a>, name: &str, at: TextRange, report: &mut Report<'_>) {
+    fn report_unlisted(
+        &mut self,
+        atom: Atom<'a>,
+        name: &str,
+        at: TextRange,
+        report: &mut Report<'_>,
+    ) {
         if let Some((site, def)) = self.source(atom) {
             let which = if def.outputs.is_empty() { "its outputs" } else { "all of its outputs" };
             let message = format_args!(
@@ -122,7 +158,9 @@ impl<'a> Inferrer<'a> {
                 Quoted(&def.name)
             );
             report.set_step(Some(&site.id));
-            report.warning(Code::UnverifiedOutput, at, message).candidates(name, || names(&def.outputs));
+            report
+                .warning(Code::UnverifiedOutput, at, message)
+                .candidates(name, || names(&def.outputs));
         } else if let Atom::Data(ty) = atom {
             let listed = self.types.field_names(ty);
             // Most generators leave objects open without meaning to, so only a clear typo is a fault.
@@ -137,19 +175,33 @@ impl<'a> Inferrer<'a> {
         }
     }
 
-    fn report_method(&mut self, atom: Atom<'a>, name: &str, at: TextRange, report: &mut Report<'_>) {
+    fn report_method(
+        &mut self,
+        atom: Atom<'a>,
+        name: &str,
+        at: TextRange,
+        report: &mut Report<'_>,
+    ) {
         let quoted = Quoted(name);
         let Atom::Data(ty) = atom else {
             let fault = format!("is a dict of its outputs, and has no method {quoted}");
             return self.report_output(atom, name, &fault, at, report);
         };
         let message = format_args!("this {} has no method {quoted}", self.types.describe(ty));
-        report.error(Code::UnknownField, at, message).candidates(name, || self.types.field_names(ty));
+        report
+            .error(Code::UnknownField, at, message)
+            .candidates(name, || self.types.field_names(ty));
     }
 
     fn report_index(&mut self, atom: Atom<'a>, at: TextRange, report: &mut Report<'_>) {
         let Atom::Data(ty) = atom else {
-            return self.report_output(atom, "", "is a dict of its outputs; name one first", at, report);
+            return self.report_output(
+                atom,
+                "",
+                "is a dict of its outputs; name one first",
+                at,
+                report,
+            );
         };
         let message = format_args!("this {} is no array", self.types.describe(ty));
         report.error(Code::UnknownField, at, message).candidates("", || self.types.field_names(ty));
@@ -164,7 +216,14 @@ impl<'a> Inferrer<'a> {
             .note(|| listing(def, "takes", &def.inputs, &mut self.types));
     }
 
-    fn report_mismatch(&mut self, input: &'a Port, given: Type, result: Option<Atom<'a>>, at: TextRange, report: &mut Report<'_>) {
+    fn report_mismatch(
+        &mut self,
+        input: &'a Port,
+        given: Type,
+        result: Option<Atom<'a>>,
+        at: TextRange,
+        report: &mut Report<'_>,
+    ) {
         let (name, wanted) = (Quoted(&input.name), self.types.of(&input.schema));
         let differ_inside = self.types.kinds(given).meets(self.types.kinds(wanted));
         let [takes, gives] = [wanted, given].map(|ty| {

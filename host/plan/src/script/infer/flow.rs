@@ -83,7 +83,8 @@ impl<'a> Flow<'a> {
         all.sort_by_key(|(variable, _)| *variable);
         for same in all.chunk_by(|one, other| one.0 == other.0) {
             let variable = same[0].0;
-            let kept = if same.len() < count { self.get(variable).clone() } else { Values::default() };
+            let kept =
+                if same.len() < count { self.get(variable).clone() } else { Values::default() };
             self.replace(variable, same.iter().fold(kept, |all, (_, values)| all.or(values)));
         }
     }

@@ -6,13 +6,18 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Inferrer;
 use super::faults::Fault;
 use super::heap::Kind;
-use super::reads::{Access, is_member};
+use super::members::{is_changing, is_member};
+use super::reads::Access;
 use super::values::{Arguments, Atom, Values};
 use crate::schema::Kinds;
 use crate::script::analysis::Meaning;
 
 impl<'a> Inferrer<'a> {
-    pub(super) fn method_call(&mut self, method: &'a ExprAttribute, call: &'a ExprCall) -> Values<'a> {
+    pub(super) fn method_call(
+        &mut self,
+        method: &'a ExprAttribute,
+        call: &'a ExprCall,
+    ) -> Values<'a> {
         let (name, at) = (method.attr.as_str(), call.range());
         let called = method.value.as_call_expr().and_then(|it| self.analysis.meaning(&it.func));
         if called == Some(&Meaning::Builtin("super")) {
@@ -32,13 +37,17 @@ impl<'a> Inferrer<'a> {
         }
         // Each alternative that is not known may have the key, so all are searched together.
         if let ("get", Some(key)) = (name, call.arguments.args.first())
-            && !receiver.is_empty()
+            && !dicts.is_empty()
         {
             let found = self.look_up(&receiver, &arguments.at(0), key, Access::Get);
             let default = arguments.positional.get(1).cloned().unwrap_or(Atom::NONE.into());
             return result.or(&found).or(&default);
         }
-        if dicts.is_empty() { result } else { result.or(&self.dict_method(&dicts, name, &arguments, at)) }
+        if dicts.is_empty() {
+            result
+        } else {
+            result.or(&self.dict_method(&dicts, name, &arguments, at))
+        }
     }
 
     fn require_method(&mut self, receiver: &Values<'a>, name: &'a str, at: TextRange) {
@@ -55,7 +64,14 @@ impl<'a> Inferrer<'a> {
         self.note(at, fails.then_some(Fault::NoMethod(first, name)), true);
     }
 
-    fn method(&mut self, atom: Atom<'a>, kinds: Kinds, name: &'a str, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    fn method(
+        &mut self,
+        atom: Atom<'a>,
+        kinds: Kinds,
+        name: &'a str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         let receiver = Values::from(atom);
         let modelled = match (atom, self.heap.kind(atom)) {
             _ if kinds == Kinds::NONE => Some(Values::default()),
@@ -65,9 +81,11 @@ impl<'a> Inferrer<'a> {
                 let member = self.member(id, name, at);
                 Some(self.invoke(&member, arguments, at))
             }
-            (Atom::Object(id), Some(Kind::Task)) if name == "result" => Some(self.heap[id].all.clone()),
+            (Atom::Object(id), Some(Kind::Task)) if name == "result" => {
+                Some(self.heap[id].all.clone())
+            }
             // It is one of several kinds, or of none that is known.
-            _ if CHANGING.contains(&name) => {
+            _ if is_changing(name) => {
                 self.open(atom);
                 None
             }
@@ -92,10 +110,18 @@ impl<'a> Inferrer<'a> {
     }
 
     /// Also those of sets and deques.
-    fn list_method(&mut self, list: &Values<'a>, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Option<Values<'a>> {
+    fn list_method(
+        &mut self,
+        list: &Values<'a>,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Option<Values<'a>> {
         match name {
             "append" | "add" => self.append(list, &arguments.at(0)),
-            "insert" | "appendleft" => self.append(list, &arguments.at(usize::from(name == "insert"))),
+            "insert" | "appendleft" => {
+                self.append(list, &arguments.at(usize::from(name == "insert")))
+            }
             "extend" | "extendleft" | "update" => self.extend(list, &arguments.from(0), at),
             "sort" => {
                 let elements = self.elements(list, at);
@@ -116,7 +142,13 @@ impl<'a> Inferrer<'a> {
         Some(Atom::NONE.into())
     }
 
-    fn dict_method(&mut self, dicts: &Values<'a>, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
+    fn dict_method(
+        &mut self,
+        dicts: &Values<'a>,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
         match name {
             "keys" => {
                 let keys = self.elements(dicts, at);
@@ -156,12 +188,10 @@ impl<'a> Inferrer<'a> {
 
     fn values_under(&mut self, dicts: &Values<'a>, keys: &Values<'a>, at: TextRange) -> Values<'a> {
         match keys.texts() {
-            Some(names) => names.iter().fold(Values::default(), |all, it| all.or(&self.peek(dicts, it))),
+            Some(names) => {
+                names.iter().fold(Values::default(), |all, it| all.or(&self.peek(dicts, it)))
+            }
             None => self.all_values(dicts, at),
         }
     }
 }
-
-/// The methods that put something into their receiver.
-const CHANGING: [&str; 8] =
-    ["append", "appendleft", "add", "insert", "extend", "extendleft", "update", "setdefault"];

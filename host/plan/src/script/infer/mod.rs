@@ -19,6 +19,7 @@ mod faults;
 mod flow;
 mod frames;
 mod heap;
+mod members;
 mod methods;
 mod modules;
 mod outputs;

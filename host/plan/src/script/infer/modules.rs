@@ -9,7 +9,12 @@ use crate::schema::Kinds;
 
 impl<'a> Inferrer<'a> {
     /// `None` if it is not modelled.
-    pub(super) fn call_member(&mut self, path: &str, arguments: &Arguments<'a>, at: TextRange) -> Option<Values<'a>> {
+    pub(super) fn call_member(
+        &mut self,
+        path: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Option<Values<'a>> {
         let (module, name) = path.split_once('.')?;
         let first = arguments.at(0);
         Some(match (module, name) {
@@ -20,10 +25,17 @@ impl<'a> Inferrer<'a> {
             }
             ("json", "dumps") => Atom::TEXT.into(),
             ("json", "loads") if arguments.keywords.is_empty() => Atom::Any.into(),
+            ("dataclasses", "field") => {
+                let factory = arguments.keyword("default_factory").cloned().unwrap_or_default();
+                let made = self.invoke(&factory, &Arguments::default(), at);
+                arguments.keyword("default").into_iter().fold(made, Values::or)
+            }
             ("typing", "cast") => arguments.at(1),
             ("copy", "copy" | "deepcopy") => first,
             ("random", "choice") => self.elements(&first, at),
-            ("collections", "deque") | ("random", "sample" | "choices") => self.call_library("list", arguments, at),
+            ("collections", "deque") | ("random", "sample" | "choices") => {
+                self.call_library("list", arguments, at)
+            }
             ("collections", "OrderedDict") => self.call_library("dict", arguments, at),
             ("collections", "Counter") => {
                 let counter = Atom::Object(self.make(at, Kind::Dict)).into();
@@ -36,7 +48,9 @@ impl<'a> Inferrer<'a> {
                 self.apply_key(arguments, &element, at);
                 self.list_of(&element, at)
             }
-            ("heapq", _) | ("bisect", "insort" | "insort_left" | "insort_right") | ("random", "shuffle")
+            ("heapq", _)
+            | ("bisect", "insort" | "insort_left" | "insort_right")
+            | ("random", "shuffle")
                 if name != "merge" =>
             {
                 self.append(&first, &arguments.at(1));
@@ -68,7 +82,12 @@ impl<'a> Inferrer<'a> {
         dict
     }
 
-    fn asyncio(&mut self, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Option<Values<'a>> {
+    fn asyncio(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Option<Values<'a>> {
         let first = self.awaited(&arguments.at(0));
         Some(match name {
             "run" | "wait_for" | "shield" => first,
@@ -84,7 +103,8 @@ impl<'a> Inferrer<'a> {
                     let values = inferrer.awaited(values);
                     if may_fail && !values.is_empty() { values.with(Atom::Failure) } else { values }
                 };
-                let items: Vec<_> = arguments.positional.iter().map(|it| settled(self, it)).collect();
+                let items: Vec<_> =
+                    arguments.positional.iter().map(|it| settled(self, it)).collect();
                 let id = self.make(at, Kind::List);
                 self.heap.set_items(id, &items);
                 self.heap.add(id, &settled(self, &arguments.spread));
@@ -103,12 +123,19 @@ impl<'a> Inferrer<'a> {
     }
 
     /// The elements of the iterator.
-    fn itertools(&mut self, name: &str, arguments: &Arguments<'a>, at: TextRange) -> Option<Values<'a>> {
+    fn itertools(
+        &mut self,
+        name: &str,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Option<Values<'a>> {
         let first = self.elements(&arguments.at(0), at);
         let inner = TextRange::empty(at.start());
         Some(match name {
             "islice" | "cycle" | "compress" => first,
-            "count" if self.kinds(&arguments.all()).without(Kinds::NUMBER) == Kinds::NONE => Atom::NUMBER.into(),
+            "count" if self.kinds(&arguments.all()).without(Kinds::NUMBER) == Kinds::NONE => {
+                Atom::NUMBER.into()
+            }
             "chain" => self.elements(&arguments.from(0), at),
             "chain.from_iterable" => self.elements(&first, at),
             "takewhile" | "dropwhile" | "filterfalse" => self.filtered(arguments, at),
@@ -121,7 +148,9 @@ impl<'a> Inferrer<'a> {
             "groupby" => {
                 let function = arguments.keyword("key").or(arguments.positional.get(1));
                 let key = match function.filter(|it| it.only() != Some(Atom::NONE)) {
-                    Some(function) => self.apply(function, first.clone(), TextRange::empty(at.end())),
+                    Some(function) => {
+                        self.apply(function, first.clone(), TextRange::empty(at.end()))
+                    }
                     None => first.clone(),
                 };
                 let pair = [key, self.list_of(&first, inner)];

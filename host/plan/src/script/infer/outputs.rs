@@ -40,7 +40,9 @@ impl<'a> Inferrer<'a> {
             let given = Values::from(Atom::data(self.types.of(&input.port.schema)));
             // Python computes the default, which need not fit the hint.
             let is_computed = !input.port.required && input.default.is_none();
-            arguments.keywords.push((&input.port.name, if is_computed { given.with(Atom::Any) } else { given }));
+            arguments
+                .keywords
+                .push((&input.port.name, if is_computed { given.with(Atom::Any) } else { given }));
         }
         let function = self.variable(variable);
         self.invoke(&function, &arguments, main.def.name.range)
@@ -56,7 +58,8 @@ impl<'a> Inferrer<'a> {
     }
 
     pub(super) fn output_ports(&mut self, value: &Values<'a>) -> Vec<Port> {
-        let may_be_none = self.kinds(value).meets(Kinds::NULL) || self.uses(&["exit", "quit", "sys.exit"]);
+        let may_be_none =
+            self.kinds(value).meets(Kinds::NULL) || self.uses(&["exit", "quit", "sys.exit"]);
         let some = value.without_none();
         let mut ports = match self.known_keys(&some) {
             Some(keys) => {
@@ -100,7 +103,10 @@ impl<'a> Inferrer<'a> {
                 let is_whole = part == dict && contents.is_none_or(|it| !it.is_reordered);
                 match part {
                     Atom::Result(site) => {
-                        let def = &self.analysis.sites[site].action.filter(|it| !it.def.open_outputs)?.def;
+                        let def = &self.analysis.sites[site]
+                            .action
+                            .filter(|it| !it.def.open_outputs)?
+                            .def;
                         for port in &def.outputs {
                             *own.entry(&port.name).or_default() |= port.required && is_whole;
                         }

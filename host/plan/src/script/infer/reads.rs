@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Inferrer;
 use super::faults::Fault;
 use super::heap::Kind;
+use super::members::{is_changing, is_member, is_member_of_own};
 use super::values::{Arguments, Atom, Values};
 use crate::diagnostic::is_typo_of;
 use crate::schema::{Field, Kinds, Type};
@@ -19,37 +20,13 @@ const MAX_COMPARED: usize = 64;
 /// No schema lists it, so it gives the type of the fields that are not listed.
 const UNLISTED: &str = "\0";
 
-pub(super) const FAILURE_FIELDS: [(&str, Atom<'static>); 5] = [
+const FAILURE_FIELDS: [(&str, Atom<'static>); 5] = [
     ("code", Atom::TEXT),
     ("message", Atom::TEXT),
     ("details", Atom::Any),
     ("retryable", Atom::BOOLEAN),
     ("args", Atom::Any),
 ];
-
-/// The methods and attributes of Python's values, by kind.
-const MEMBERS: [(Kinds, &str); 5] = [
-    (Kinds::OBJECT, "clear copy fromkeys get items keys pop popitem setdefault update values"),
-    (Kinds::ARRAY, "append clear copy count extend index insert pop remove reverse sort"),
-    (Kinds::NUMBER, NUMBER_MEMBERS),
-    (Kinds::BOOLEAN, NUMBER_MEMBERS),
-    (
-        Kinds::TEXT.or(Kinds::BYTES),
-        "capitalize casefold center count decode encode endswith expandtabs find format format_map \
-         fromhex hex index isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric \
-         isprintable isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix \
-         removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith \
-         strip swapcase title translate upper zfill",
-    ),
-];
-const NUMBER_MEMBERS: &str = "as_integer_ratio bit_count bit_length conjugate denominator \
-    from_bytes fromhex hex imag is_integer numerator real to_bytes";
-
-/// Whether Python gives a value of one of these kinds such a method or attribute.
-pub(super) fn is_member(kinds: Kinds, name: &str) -> bool {
-    let has = |members: &str| members.split(' ').any(|member| member == name);
-    name.starts_with("__") || MEMBERS.iter().any(|(of, members)| kinds.meets(*of) && has(members))
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Key<'a> {
@@ -60,7 +37,8 @@ pub(super) struct Key<'a> {
 impl<'a> Key<'a> {
     /// The key `name`, which `expr` gives. A literal's quotes are no part of it.
     pub fn written(name: &'a str, expr: &Expr) -> Self {
-        let is_plain = literal::text(expr).is_some() && expr.range().len() == TextSize::of(name) + TextSize::new(2);
+        let is_plain = literal::text(expr).is_some()
+            && expr.range().len() == TextSize::of(name) + TextSize::new(2);
         let inside = || TextRange::at(expr.start() + TextSize::new(1), TextSize::of(name));
         Self { name, range: if is_plain { inside() } else { expr.range() } }
     }
@@ -110,12 +88,22 @@ impl<'a> Inferrer<'a> {
     }
 
     /// `container[key]` or `container.get(key)`, where `key` has the values `keys`.
-    pub(super) fn look_up(&mut self, container: &Values<'a>, keys: &Values<'a>, key: &'a Expr, access: Access) -> Values<'a> {
+    pub(super) fn look_up(
+        &mut self,
+        container: &Values<'a>,
+        keys: &Values<'a>,
+        key: &'a Expr,
+        access: Access,
+    ) -> Values<'a> {
         let (mut found, at) = (Values::default(), key.range());
         if let Some(names) = keys.texts() {
+            // Of several keys, the script may only ever use those that exist.
+            let outer = self.now.is_conditional;
+            self.now.is_conditional |= names.len() > 1;
             for name in names {
                 found.join(&self.read(container, Key::written(name, key), access));
             }
+            self.now.is_conditional = outer;
             return found;
         }
         let index = literal::literal(key).and_then(|index| index.as_i64());
@@ -163,7 +151,12 @@ impl<'a> Inferrer<'a> {
         sliced
     }
 
-    pub(super) fn read(&mut self, container: &Values<'a>, key: Key<'a>, access: Access) -> Values<'a> {
+    pub(super) fn read(
+        &mut self,
+        container: &Values<'a>,
+        key: Key<'a>,
+        access: Access,
+    ) -> Values<'a> {
         let Lookup { values, is_found, unlisted, lacking } = self.search(container, key, access);
         let is_expected = self.now.expects_missing || self.guards.tested_keys.contains(key.name);
         let fault = match (unlisted, lacking) {
@@ -183,7 +176,8 @@ impl<'a> Inferrer<'a> {
         if container.is_empty() {
             return Values::default();
         }
-        let found = self.search(container, Key { name, range: TextRange::default() }, Access::Attribute);
+        let found =
+            self.search(container, Key { name, range: TextRange::default() }, Access::Attribute);
         if found.unlisted.is_some() { found.values.with(Atom::Any) } else { found.values }
     }
 
@@ -207,14 +201,18 @@ impl<'a> Inferrer<'a> {
         for atom in self.with_copied(container) {
             match (atom, self.heap.kind(atom)) {
                 (Atom::NONE, _) => {}
-                (Atom::Object(id), Some(Kind::Instance | Kind::Class)) if access == Access::Attribute => {
+                (Atom::Object(id), Some(Kind::Instance | Kind::Class))
+                    if access == Access::Attribute =>
+                {
                     lookup.found(&self.member(id, key.name, key.range));
                 }
-                (Atom::Failure, _) => match FAILURE_FIELDS.iter().find(|(name, _)| *name == key.name) {
-                    Some((_, field)) => lookup.found(&(*field).into()),
-                    None if is_member(Kinds::NONE, key.name) => lookup.found(&Atom::Any.into()),
-                    None => lookup.lacks(atom),
-                },
+                (Atom::Failure, _) => {
+                    match FAILURE_FIELDS.iter().find(|(name, _)| *name == key.name) {
+                        Some((_, field)) => lookup.found(&(*field).into()),
+                        None if is_member(Kinds::NONE, key.name) => lookup.found(&Atom::Any.into()),
+                        None => lookup.lacks(atom),
+                    }
+                }
                 (Atom::Result(_) | Atom::Data(_) | Atom::Scalar(_) | Atom::Text(_), _)
                 | (_, Some(Kind::Dict | Kind::List | Kind::Tuple)) => {
                     self.search_in(atom, key.name, access, &mut lookup);
@@ -225,7 +223,13 @@ impl<'a> Inferrer<'a> {
         lookup
     }
 
-    fn search_in(&mut self, atom: Atom<'a>, name: &'a str, access: Access, lookup: &mut Lookup<'a>) {
+    fn search_in(
+        &mut self,
+        atom: Atom<'a>,
+        name: &'a str,
+        access: Access,
+        lookup: &mut Lookup<'a>,
+    ) {
         let kinds = self.atom_kinds(atom);
         let mut is_stored = false;
         if let Some(id) = self.heap.contents(atom).filter(|_| kinds.meets(Kinds::OBJECT)) {
@@ -242,27 +246,34 @@ impl<'a> Inferrer<'a> {
             _ => Field::Impossible,
         };
         // `key=scores.get` and `key=str.lower` pass a method on, but `r.items` is meant as a key.
-        let is_method = || name == "get" || is_member(kinds.without(Kinds::OBJECT), name);
+        let is_method = || match atom {
+            Atom::Object(_) => is_member_of_own(kinds, name),
+            _ => name == "get" || is_member(kinds.without(Kinds::OBJECT), name),
+        };
         match declared {
             Field::Known(ty) => lookup.found(&Atom::data(ty).into()),
             _ if is_stored => {}
-            _ if access == Access::Attribute && is_method() => lookup.found(&Atom::Any.into()),
+            _ if access == Access::Attribute && is_method() => {
+                if is_changing(name) {
+                    self.open(atom);
+                }
+                lookup.found(&Atom::Any.into());
+            }
             Field::Unlisted => lookup.unlisted = lookup.unlisted.or(Some(atom)),
-            Field::Impossible if !kinds.meets(Kinds::OBJECT) && self.guards.tested_values.contains(&atom) => {}
+            Field::Impossible
+                if !kinds.meets(Kinds::OBJECT) && self.guards.tested_values.contains(&atom) => {}
             Field::Impossible => match atom {
                 Atom::Object(id) if kinds == Kinds::OBJECT => {
                     // The script's own dict may rightly lack a key, so only a clear typo is a fault.
                     let mut keys = self.heap[id].fields.keys().take(MAX_COMPARED);
                     if access == Access::Get {
                         self.heap.has_grown |= self.guards.probed_keys.insert(name);
-                    } else if access == Access::Attribute && is_member(kinds, name) {
-                        lookup.found(&Atom::Any.into());
-                    } else if !self.guards.probed_keys.contains(name) && keys.any(|it| is_typo_of(name, it)) {
+                    } else if !self.guards.probed_keys.contains(name)
+                        && keys.any(|it| is_typo_of(name, it))
+                    {
                         lookup.lacks(atom);
                     }
                 }
-                // A list here also stands for a set, a deque or an iterator, which have more members.
-                Atom::Object(_) if access == Access::Attribute && name == "maxlen" => lookup.found(&Atom::Any.into()),
                 _ => lookup.lacks(atom),
             },
         }
@@ -300,7 +311,12 @@ impl<'a> Inferrer<'a> {
     }
 
     /// What iterating gives at `index`, which counts from the end if it is negative.
-    pub(super) fn elements_at(&mut self, iterable: &Values<'a>, index: Option<i64>, at: TextRange) -> Values<'a> {
+    pub(super) fn elements_at(
+        &mut self,
+        iterable: &Values<'a>,
+        index: Option<i64>,
+        at: TextRange,
+    ) -> Values<'a> {
         let mut found = Values::default();
         for atom in self.with_copied(iterable) {
             let kinds = self.likely_kinds(atom);
@@ -315,7 +331,8 @@ impl<'a> Inferrer<'a> {
             if let Some(object) = contents.filter(|_| kinds.meets(Kinds::OBJECT)) {
                 found.join(&object.keys);
             }
-            let has_text_keys = !matches!(atom, Atom::Object(_)) || contents.is_some_and(|it| !it.fields.is_empty());
+            let has_text_keys = !matches!(atom, Atom::Object(_))
+                || contents.is_some_and(|it| !it.fields.is_empty());
             if kinds.meets(Kinds::TEXT) || kinds.meets(Kinds::OBJECT) && has_text_keys {
                 found.add(Atom::TEXT);
             }
@@ -358,7 +375,8 @@ impl<'a> Inferrer<'a> {
         if self.heap.kind(whole) == Some(Kind::Unknown) {
             return whole.into();
         }
-        let data = if matches!(whole, Atom::Function(_) | Atom::Method(..)) { Atom::Any } else { whole };
+        let data =
+            if matches!(whole, Atom::Function(_) | Atom::Method(..)) { Atom::Any } else { whole };
         self.call_unknown(&data.into(), &Arguments::default(), at)
     }
 
@@ -387,7 +405,10 @@ impl<'a> Inferrer<'a> {
     pub(super) fn may_hold_others(&mut self, atom: Atom<'a>) -> bool {
         match atom {
             Atom::Data(ty) => self.types.kinds(ty).meets(Kinds::ARRAY | Kinds::OBJECT),
-            other => matches!(other, Atom::Result(_) | Atom::Object(_) | Atom::Function(_) | Atom::Method(..)),
+            other => matches!(
+                other,
+                Atom::Result(_) | Atom::Object(_) | Atom::Function(_) | Atom::Method(..)
+            ),
         }
     }
 }

@@ -17,12 +17,17 @@ const MAX_DEPTH: usize = 4;
 const BASE_BUDGET: usize = 1 << 20;
 
 /// For each site whose schema is known, the index of the output that it types, and the schema.
-pub(super) fn given(analysis: &Analysis<'_>, report: &mut Report<'_>) -> HashMap<usize, (usize, Schema)> {
+pub(super) fn given(
+    analysis: &Analysis<'_>,
+    report: &mut Report<'_>,
+) -> HashMap<usize, (usize, Schema)> {
     let budget = BASE_BUDGET + analysis.text.code().len();
     let mut reader = Reader { analysis, reads: HashMap::default(), named: Vec::new(), budget };
     let mut candidates = Vec::new();
     for (index, site) in analysis.sites.iter().enumerate() {
-        let Some((def, typed)) = site.action.and_then(|it| Some((&it.def, TypedOutput::of(&it.def)?))) else {
+        let Some((def, typed)) =
+            site.action.and_then(|it| Some((&it.def, TypedOutput::of(&it.def)?)))
+        else {
             continue;
         };
         let name = Some(&*def.inputs[typed.input].name);
@@ -34,18 +39,26 @@ pub(super) fn given(analysis: &Analysis<'_>, report: &mut Report<'_>) -> HashMap
     // A constant that the script reads in any other way may be changed there.
     let is_fixed = |variable: &VariableId| {
         let known = &analysis.variables[*variable];
-        known.value.is_some_and(Expr::is_literal_expr) || reader.reads[variable].len() == known.reads
+        known.value.is_some_and(Expr::is_literal_expr)
+            || reader.reads[variable].len() == known.reads
     };
     let (mut schemas, mut compiled) = (HashMap::default(), HashMap::default());
     for (site, output, written, value, named) in candidates {
         if !named.iter().all(is_fixed) {
             continue;
         }
-        match compiled.entry(value.to_json().to_string()).or_insert_with(|| TypedOutput::schema(&value)) {
+        match compiled
+            .entry(value.to_json().to_string())
+            .or_insert_with(|| TypedOutput::schema(&value))
+        {
             Ok(schema) => drop(schemas.insert(site, (output, schema.clone()))),
             Err(error) => {
                 report.set_step(Some(&analysis.sites[site].id));
-                report.error(Code::InvalidValue, written.range(), format_args!("input `schema`: {error}"));
+                report.error(
+                    Code::InvalidValue,
+                    written.range(),
+                    format_args!("input `schema`: {error}"),
+                );
             }
         }
     }

@@ -32,7 +32,8 @@ impl<'a> Inferrer<'a> {
                 self.note(at, fault, true);
             }
         }
-        if site.action.is_some() && site.hook.is_none() { Atom::Result(index) } else { Atom::Any }.into()
+        if site.action.is_some() && site.hook.is_none() { Atom::Result(index) } else { Atom::Any }
+            .into()
     }
 
     fn is_constant(&self, expr: &ruff_python_ast::Expr) -> bool {
@@ -49,20 +50,35 @@ impl<'a> Inferrer<'a> {
         }
         let given = self.type_of(values, &mut Describing::for_input());
         let result = values.without_none().only();
-        (!self.types.can_satisfy(given, wanted)).then_some(Fault::Mismatch { site, input, given, result })
+        (!self.types.can_satisfy(given, wanted)).then_some(Fault::Mismatch {
+            site,
+            input,
+            given,
+            result,
+        })
     }
 
     /// The keys of `**dict`, where the script spells them out.
-    fn check_unpacked(&mut self, site: usize, def: &'a ActionDef, values: &Values<'a>, at: TextRange) {
+    fn check_unpacked(
+        &mut self,
+        site: usize,
+        def: &'a ActionDef,
+        values: &Values<'a>,
+        at: TextRange,
+    ) {
         let dict = values.only().filter(|atom| self.heap.kind(*atom) == Some(Kind::Dict));
-        let Some(id) = dict.and_then(|atom| self.heap.contents(atom)) else { return self.note(at, None, true) };
+        let Some(id) = dict.and_then(|atom| self.heap.contents(atom)) else {
+            return self.note(at, None, true);
+        };
         let object = &self.heap[id];
         let fields = object.fields.iter().filter(|_| !object.is_reordered).take(MAX_PARTS);
         let fields: Vec<_> = fields.map(|(name, values)| (*name, values.clone())).collect();
         let fault = fields.into_iter().find_map(|(name, values)| {
             match def.inputs.iter().find(|input| &*input.name == name) {
                 Some(input) => self.mismatch(site, input, &values),
-                None if def.takes_other_inputs() || matches!(name, "_retry" | "_timeout_ms") => None,
+                None if def.takes_other_inputs() || matches!(name, "_retry" | "_timeout_ms") => {
+                    None
+                }
                 None => Some(Fault::UnknownInput(site, name)),
             }
         });

@@ -155,7 +155,13 @@ impl<'a> Inferrer<'a> {
     }
 
     /// At its start and after it, a variable may hold whatever the loop ever gives it.
-    fn repeat(&mut self, range: TextRange, orelse: &'a [Stmt], may_end: bool, body: impl FnOnce(&mut Self)) {
+    fn repeat(
+        &mut self,
+        range: TextRange,
+        orelse: &'a [Stmt],
+        may_end: bool,
+        body: impl FnOnce(&mut Self),
+    ) {
         let key = (range, self.now.frame);
         let mut known = self.frames.loops.remove(&key).unwrap_or_default();
         self.flow.widen(&known);
@@ -182,7 +188,8 @@ impl<'a> Inferrer<'a> {
     fn attempt(&mut self, attempt: &'a StmtTry) {
         let handlers = || attempt.handlers.iter().map(|ExceptHandler::ExceptHandler(it)| it);
         let (start, outer) = (self.flow.mark(), self.now.expects_missing);
-        self.now.expects_missing |= handlers().any(|it| self.names_any(it.type_.as_deref(), &MISSING));
+        self.now.expects_missing |=
+            handlers().any(|it| self.names_any(it.type_.as_deref(), &MISSING));
         self.block(&attempt.body);
         self.now.expects_missing = outer;
         let assigned = self.flow.assigned_since(start);
@@ -194,7 +201,10 @@ impl<'a> Inferrer<'a> {
             if let Some(name) = &handler.name {
                 let meaning = handler.type_.as_ref().and_then(|it| self.analysis.meaning(it));
                 let is_failure = meaning == Some(&Meaning::Builtin("ActionError"));
-                self.assign_identifier(name, if is_failure { Atom::Failure } else { Atom::Any }.into());
+                self.assign_identifier(
+                    name,
+                    if is_failure { Atom::Failure } else { Atom::Any }.into(),
+                );
             }
             self.conditionally(|it| it.block(&handler.body));
             ends.push(self.flow.end_branch(mark));
@@ -234,7 +244,8 @@ impl<'a> Inferrer<'a> {
                 self.assign(target, entered);
             }
             // As in `suppress(KeyError)`.
-            let mut given = item.context_expr.as_call_expr().into_iter().flat_map(|it| &it.arguments.args);
+            let mut given =
+                item.context_expr.as_call_expr().into_iter().flat_map(|it| &it.arguments.args);
             self.now.expects_missing |= given.any(|it| self.names_any(Some(it), &MISSING));
         }
         let mark = self.flow.mark();

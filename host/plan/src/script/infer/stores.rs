@@ -27,7 +27,9 @@ impl<'a> Inferrer<'a> {
 
     pub(super) fn store_field(&mut self, owner: &Values<'a>, name: &'a str, values: &Values<'a>) {
         for atom in owner.iter() {
-            if matches!(atom, Atom::Any | Atom::Failure) || self.heap.kind(atom) == Some(Kind::Unknown) {
+            if matches!(atom, Atom::Any | Atom::Failure)
+                || self.heap.kind(atom) == Some(Kind::Unknown)
+            {
                 self.heap.has_grown |= self.guards.stored_keys.insert(name);
             } else if let Some(id) = self.changed(atom) {
                 self.heap.set_field(id, name, values);
@@ -120,7 +122,8 @@ impl<'a> Inferrer<'a> {
             let mut parts = Vec::new();
             match atom {
                 Atom::Result(site) => {
-                    let outputs = self.analysis.sites[site].action.into_iter().flat_map(|it| &it.def.outputs);
+                    let outputs =
+                        self.analysis.sites[site].action.into_iter().flat_map(|it| &it.def.outputs);
                     parts.extend(outputs.map(|port| self.output(site, &port.name)));
                 }
                 Atom::Data(ty) => {

@@ -6,6 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Inferrer;
 use super::heap::Kind;
 use super::values::{Atom, Values};
+use crate::schema::Kinds;
 use crate::script::analysis::{ScopeKind, VariableId};
 use crate::script::literal;
 
@@ -25,7 +26,8 @@ impl<'a> Inferrer<'a> {
         let variable = &self.analysis.variables[id];
         let holder = self.frames.holder(self.now.frame, variable.scope);
         if variable.is_captured || variable.is_bound_elsewhere {
-            self.heap.has_grown |= self.frames.captured.entry((holder, id)).or_default().join(&values);
+            self.heap.has_grown |=
+                self.frames.captured.entry((holder, id)).or_default().join(&values);
         }
         if let Some(class) = self.now.class
             && self.analysis.scopes[variable.scope].kind == ScopeKind::Class
@@ -84,7 +86,14 @@ impl<'a> Inferrer<'a> {
     }
 
     /// What goes to place `index` of `count`, of which the one at `star` takes a list.
-    fn part(&mut self, values: &Values<'a>, index: usize, count: usize, star: Option<usize>, at: TextRange) -> Values<'a> {
+    fn part(
+        &mut self,
+        values: &Values<'a>,
+        index: usize,
+        count: usize,
+        star: Option<usize>,
+        at: TextRange,
+    ) -> Values<'a> {
         if star == Some(index) {
             let elements = self.elements(values, at);
             return self.list_of(&elements, at);
@@ -100,7 +109,9 @@ impl<'a> Inferrer<'a> {
         let containers: Values<'a> = old.iter().filter(is_container).collect();
         let new = self.operate(&old, update.op, &given, update.range);
         // A list, a set and a dict change in place.
-        if !containers.is_empty() && matches!(update.op, Operator::Add | Operator::BitOr) {
+        let may_extend = self.kinds(&given).meets(Kinds::ARRAY | Kinds::OBJECT)
+            || self.kinds(&containers) == Kinds::ARRAY;
+        if may_extend && matches!(update.op, Operator::Add | Operator::BitOr) {
             self.extend(&containers, &given, update.range);
         }
         let is_immutable = |atom: &Atom<'a>| self.heap.kind(*atom) == Some(Kind::Tuple);

@@ -76,7 +76,9 @@ impl<'a> Values<'a> {
 
     /// The texts, if it holds nothing else.
     pub fn texts(&self) -> Option<SmallVec<[&'a str; 2]>> {
-        self.iter().map(|atom| if let Atom::Text(text) = atom { Some(text) } else { None }).collect()
+        self.iter()
+            .map(|atom| if let Atom::Text(text) = atom { Some(text) } else { None })
+            .collect()
     }
 
     pub fn without_none(&self) -> Self {

@@ -14,7 +14,7 @@ const KEYWORDS: [&str; 35] = [
 ];
 
 /// Whether `written` is how Python has to write `name`: with `_` for `-`, or `from_` for `from`.
-pub(in crate::script) fn spells(written: &str, name: &str) -> bool {
+fn spells(written: &str, name: &str) -> bool {
     let is_same = |(written, own): (u8, u8)| written == own || (written, own) == (b'_', b'-');
     written.len() == name.len() && written.bytes().zip(name.bytes()).all(is_same)
         || written.strip_suffix('_') == Some(name) && KEYWORDS.contains(&name)

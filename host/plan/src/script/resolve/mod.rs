@@ -17,7 +17,6 @@ use ruff_text_size::{Ranged, TextRange};
 
 use self::actions::Actions;
 pub(crate) use self::actions::spelling;
-pub(super) use self::actions::spells;
 use self::names::Names;
 use self::walk::ScopeVisitor;
 use super::analysis::{Analysis, Main, ScopeId, ScopeKind, VariableId};

@@ -51,6 +51,12 @@ pub(super) fn refuse_reserved(name: &str, range: TextRange, report: &mut Report<
     prefix.is_some()
 }
 
+/// Whether code in `start` belongs to another function than its enclosing scope `home`.
+pub(super) fn crosses_function(scopes: &[Scope], start: ScopeId, home: ScopeId) -> bool {
+    let enclosing = std::iter::successors(Some(start), |scope| scopes[*scope].parent);
+    enclosing.take_while(|scope| *scope != home).any(|scope| scopes[scope].is_deferred)
+}
+
 impl<'a> Names<'a> {
     /// Gives `analysis` its variables, and the meaning of each place that binds one.
     pub fn new(found: &Bindings<'a>, analysis: &mut Analysis<'a>, report: &mut Report<'_>) -> Self {
@@ -120,6 +126,8 @@ impl<'a> Names<'a> {
                 name,
                 scope,
                 bindings: 0,
+                reads: 0,
+                is_captured: false,
                 is_bound_elsewhere: false,
                 value,
                 function,
@@ -164,9 +172,7 @@ impl<'a> Names<'a> {
         else {
             return Lookup::Free { is_bound_later: false };
         };
-        let mut between = std::iter::successors(Some(start), |scope| scopes[*scope].parent)
-            .take_while(|scope| *scope != home);
-        let is_now = between.all(|scope| !scopes[scope].is_deferred);
+        let is_now = !crosses_function(scopes, start, home);
         let earlier = entry.imports.partition_point(|(at, _)| !is_now || *at < offset);
         match (entry.variable, entry.imports.get(earlier.saturating_sub(1))) {
             (Some((variable, from)), _) if !is_now || offset >= from => Lookup::Variable(variable),

@@ -7,7 +7,7 @@ use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::bindings::imported_path;
-use super::names::{Lookup, Names, refuse_reserved};
+use super::names::{Lookup, Names, crosses_function, refuse_reserved};
 use super::{Chain, Resolver};
 use crate::diagnostic::Code;
 use crate::script::analysis::{Meaning, VariableId};
@@ -83,6 +83,9 @@ impl<'a> Resolver<'a, '_, '_> {
 
     fn note_read(&mut self, variable: VariableId, range: TextRange) {
         self.analysis.meanings.insert(range, Meaning::Variable(variable));
+        let known = &mut self.analysis.variables[variable];
+        known.reads += 1;
+        known.is_captured |= crosses_function(&self.analysis.scopes, self.scope, known.scope);
         if let (Some((main, def)), Some(known)) = (self.main, &mut self.analysis.main) {
             known.is_called |= main == variable && !def.contains_range(range);
         }
