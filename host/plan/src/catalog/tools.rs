@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::{Catalog, CatalogEntry};
 use crate::schema::{ports, repair};
 use crate::text::{Clipped, Quoted};
-use crate::{ActionDef, Effect, Source, reply};
+use crate::{ActionDef, Effect, Source, parse};
 
 /// The key under a tool's `_meta` for what MCP has no field for.
 const META: &str = "planhost";
@@ -38,7 +38,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Catalog, String> {
     match serde_json::from_str(source.text()) {
         Ok(document) => read_document(document),
         // A file that was edited by hand may take the same liberties as a plan.
-        Err(error) => match &reply::json_values(&source)[..] {
+        Err(error) => match &parse::values(&source)[..] {
             [only] => read_document(&to_raw_value(only).map_err(|error| error.to_string())?),
             _ => Err(format!("not JSON: {error}")),
         },

@@ -80,10 +80,10 @@ fn schema_like(default: &Value) -> Json {
 }
 
 fn or_null(schema: Json) -> Json {
-    let null = json!({"type": "null"});
+    let none = json!({"type": "null"});
     let is_nullable = schema == json!({})
-        || schema["anyOf"].as_array().is_some_and(|choices| choices.contains(&null));
-    if is_nullable { schema } else { json!({"anyOf": [schema, null]}) }
+        || schema["anyOf"].as_array().is_some_and(|choices| choices.contains(&none));
+    if is_nullable { schema } else { json!({"anyOf": [schema, none]}) }
 }
 
 /// The last word of a name such as `typing.Optional`. A hint is never evaluated, so it needs no import.

@@ -22,8 +22,9 @@ use ruff_text_size::Ranged;
 pub(crate) use self::find::{Found, find, may_call_outside};
 use self::report::Report;
 pub(crate) use self::resolve::spelling;
-use crate::diagnostic::Log;
+use crate::diagnostic::{Code, Log};
 use crate::ir::{Program, Script, Site};
+use crate::source::Span;
 use crate::{Catalog, CheckOptions, PlanSyntax, Source};
 
 /// The program, unless an error was logged, and whether the script may call any of the catalog.
@@ -41,6 +42,10 @@ pub(crate) fn check(
             return (None, true);
         }
     };
+    if parsed.body.is_empty() {
+        log.error(Code::NoPlan, Span::default(), "the script is empty");
+        return (None, false);
+    }
     let report = &mut Report::new(&parsed.text, log);
     let resolved = resolve::resolve(catalog, &parsed.text, &parsed.body, report);
     let analysis = &resolved.analysis;

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use ruff_text_size::Ranged;
 
 use super::analysis::{Analysis, Argument, CallSite};
-use super::literal::{constant, literal};
+use super::literal::{constant, literal, text};
 use super::report::Report;
 use crate::check::names::{Ports, listing, names};
 use crate::diagnostic::{Code, is_typo_of};
@@ -72,8 +72,19 @@ impl<'a> Checker<'a, '_, '_> {
         inputs: &Ports<'a>,
     ) -> Vec<Arg> {
         let (mut args, mut given, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_complete = true;
         for argument in &site.arguments {
-            let Some(name) = argument.name else { continue };
+            let Some(name) = argument.name else {
+                // The types' pass reports the keys that are no inputs.
+                match spelt_keys(argument.value) {
+                    Some(keys) => {
+                        given.extend(keys.iter().filter_map(|key| inputs.find(key)));
+                        unknown.extend(keys.iter().filter(|key| inputs.find(key).is_none()));
+                    }
+                    None => is_complete = false,
+                }
+                continue;
+            };
             match inputs.find(name) {
                 Some(port) => {
                     given.push(port);
@@ -101,7 +112,7 @@ impl<'a> Checker<'a, '_, '_> {
         }
         given.sort_unstable();
         unknown.truncate(MAX_COMPARED);
-        if site.arguments.iter().all(|argument| argument.name.is_some()) {
+        if is_complete {
             for port in inputs.required.iter().filter(|port| given.binary_search(port).is_err()) {
                 // A mistyped name is one fault, and has been reported.
                 if !unknown.iter().any(|written| is_typo_of(written, &def.inputs[*port].name)) {
@@ -202,6 +213,11 @@ impl<'a> Checker<'a, '_, '_> {
             .error(Code::MissingInput, site.callee, message)
             .note(|| listing(def, "takes", &def.inputs, &mut self.types));
     }
+}
+
+/// The keys of a dict that spells all of them out.
+fn spelt_keys(dict: &ruff_python_ast::Expr) -> Option<Vec<&str>> {
+    dict.as_dict_expr()?.iter_keys().map(|key| text(key?)).collect()
 }
 
 /// Reports each action once: where it would be denied after a write, or else at its first site.

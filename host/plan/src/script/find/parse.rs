@@ -42,7 +42,7 @@ pub(super) fn parse(text: &str, place: Range<usize>, line: usize) -> Result<Pars
             let end = TextRange::empty(text.code().trim_end().text_len());
             return fault(Code::Truncated, end, CUT_OFF);
         }
-        Err(error) => return fault(Code::Syntax, error.location, &lowered(&error.error)),
+        Err(error) => return fault(Code::Syntax, error.location, &message(&error.error)),
     };
     if let Some((range, message)) = limits::exceeded(&body) {
         return fault(Code::TooLarge, range, message);
@@ -64,6 +64,18 @@ fn is_cut_off(code: &str, error: &ParseError) -> bool {
         ) => error.location.end() == code.text_len(),
         ParseErrorType::Lexical(LexicalErrorType::Eof) => true,
         _ => error.location.start() >= end,
+    }
+}
+
+fn message(error: &ParseErrorType) -> String {
+    match error {
+        // It may be invisible, as a no-break space is.
+        ParseErrorType::Lexical(LexicalErrorType::UnrecognizedToken { tok }) if !tok.is_ascii() => {
+            let fix =
+                if tok.is_whitespace() { "a plain space" } else { "it in ASCII, or in quotes" };
+            format!("the character U+{:04X} is not Python; write {fix}", u32::from(*tok))
+        }
+        other => lowered(other),
     }
 }
 

@@ -104,8 +104,8 @@ impl<'a> Inferrer<'a> {
         let id = self.make(at, Kind::Unknown);
         self.heap.add(id, &held);
         let unknown = Values::from(Atom::Object(id));
-        let is_function = |atom: &Atom<'a>| matches!(atom, Atom::Function(_) | Atom::Method(..));
-        let callbacks: Values<'a> = held.iter().filter(is_function).collect();
+
+        let callbacks: Values<'a> = held.iter().filter(|atom| atom.is_function()).collect();
         let anything = Arguments { spread: unknown.clone(), ..Arguments::default() };
         let results = self.invoke(&callbacks, &anything, at);
         self.heap.add(id, &results);
@@ -127,10 +127,12 @@ impl<'a> Inferrer<'a> {
         for (parameter, values) in known.parameters.iter_mut().zip(&bound) {
             self.heap.has_grown |= parameter.join(values) && has_run;
         }
-        if !has_run && self.depth > MAX_DEPTH {
+        if self.depth > MAX_DEPTH {
             self.frames.postponed.push(frame);
-            self.heap.has_grown |= known.returned.add(Atom::Any);
-        } else if !has_run {
+            let given = arguments.all().iter().filter(|it| !it.is_function()).collect();
+            return self.call_unknown(&given, &Arguments::default(), at);
+        }
+        if !has_run {
             self.run(frame);
         }
         self.value_of(frame)

@@ -76,12 +76,13 @@ impl<'a> Inferrer<'a> {
         }
         let id = self.make(at, Kind::Instance);
         self.heap.add_bases(id, &Atom::Object(class).into());
+        let is_tuple = ancestors.has("typing.NamedTuple");
         let classes: Vec<ObjectId> = [class].into_iter().chain(ancestors.classes).collect();
         let members: usize = classes.iter().map(|class| self.heap[*class].fields.len()).sum();
         self.fuel = self.fuel.saturating_sub(members / 8);
         match self.class_member(id, &classes, "__init__", at) {
             Some(init) => drop(self.invoke(&init, arguments, at)),
-            None => self.fill_fields(id, &classes, arguments),
+            None => self.fill_fields(id, &classes, arguments, is_tuple),
         }
         // Operators and builtins call these, with whatever arguments.
         let names = classes.iter().flat_map(|class| self.heap[*class].fields.keys().copied());
@@ -95,12 +96,18 @@ impl<'a> Inferrer<'a> {
     }
 
     /// As a dataclass or a named tuple does.
-    fn fill_fields(&mut self, id: ObjectId, classes: &[ObjectId], arguments: &Arguments<'a>) {
+    fn fill_fields(
+        &mut self,
+        id: ObjectId,
+        classes: &[ObjectId],
+        arguments: &Arguments<'a>,
+        is_tuple: bool,
+    ) {
         let declared = classes.iter().rev().flat_map(|class| self.heap[*class].keys.iter());
         let names =
             declared.filter_map(|key| if let Atom::Library(it) = key { Some(it) } else { None });
         let names: indexmap::IndexSet<&str> = names.collect();
-        for (index, name) in names.into_iter().enumerate() {
+        for (index, name) in names.iter().copied().enumerate() {
             let values = arguments.at(index).or(&self.peek(&arguments.mappings, name));
             if !values.is_empty() {
                 self.heap.set_field(id, name, &values);
@@ -108,6 +115,11 @@ impl<'a> Inferrer<'a> {
         }
         for (name, values) in &arguments.keywords {
             self.heap.set_field(id, name, values);
+        }
+        if is_tuple {
+            let items: Vec<_> =
+                names.iter().map(|name| self.member(id, name, TextRange::default())).collect();
+            self.heap.set_items(id, &items);
         }
     }
 

@@ -128,6 +128,16 @@ impl<'a> Inferrer<'a> {
                     report,
                 );
             }
+            // As in a JSON plan: the schema stops at the array, and so does the check.
+            Atom::Data(ty)
+                if kinds.meets(Kinds::ARRAY) && self.types.element(ty, None) == Type::ANY =>
+            {
+                let message = format_args!(
+                    "the schema says only that this is an array, so {quoted} is unlikely to exist; pick an element first, as in `[0]`"
+                );
+                report.warning(Code::UnverifiedOutput, at, message);
+                return;
+            }
             Atom::Failure => ("`ActionError`".to_owned(), FAILURE_FIELDS.to_vec()),
             Atom::Data(ty) => {
                 (format!("this {}", self.types.describe(ty)), self.types.field_names(ty))

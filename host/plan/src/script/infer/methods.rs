@@ -74,13 +74,13 @@ impl<'a> Inferrer<'a> {
     ) -> Values<'a> {
         let receiver = Values::from(atom);
         let modelled = match (atom, self.heap.kind(atom)) {
-            _ if kinds == Kinds::NONE => Some(Values::default()),
-            _ if kinds == Kinds::TEXT => self.text_method(name, at),
-            _ if kinds == Kinds::ARRAY => self.list_method(&receiver, name, arguments, at),
             (Atom::Object(id), Some(Kind::Instance | Kind::Class)) => {
                 let member = self.member(id, name, at);
                 Some(self.invoke(&member, arguments, at))
             }
+            _ if kinds == Kinds::NONE => Some(Values::default()),
+            _ if kinds == Kinds::TEXT => self.text_method(name, at),
+            _ if kinds == Kinds::ARRAY => self.list_method(&receiver, name, arguments, at),
             (Atom::Object(id), Some(Kind::Task)) if name == "result" => {
                 Some(self.heap[id].all.clone())
             }

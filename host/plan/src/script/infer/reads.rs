@@ -357,12 +357,12 @@ impl<'a> Inferrer<'a> {
                 found.join(&self.heap[id].all);
             }
             match atom {
-                Atom::Data(ty) if self.types.field_names(ty).is_empty() => {
-                    if let Field::Known(ty) = self.types.field(ty, UNLISTED) {
-                        found.add(Atom::data(ty));
-                    }
+                Atom::Result(_) | Atom::Data(_) => {
+                    let fields = self.declared_fields(atom);
+                    self.fuel = self.fuel.saturating_sub(fields.len());
+                    found.join(&fields.into_iter().map(Atom::data).collect());
                 }
-                Atom::Scalar(_) | Atom::Text(_) => {}
+                Atom::Scalar(_) | Atom::Text(_) | Atom::Failure => {}
                 _ if self.heap.kind(atom) == Some(Kind::Dict) => {}
                 _ => found = found.or(&self.unknown_part_of(atom, at)),
             }
@@ -370,13 +370,38 @@ impl<'a> Inferrer<'a> {
         found
     }
 
+    /// The types of all that a result, or a part of one, may have under any key.
+    pub(super) fn declared_fields(&mut self, atom: Atom<'a>) -> Vec<Type> {
+        let fields: Vec<Field> = match atom {
+            Atom::Result(site) => {
+                let outputs =
+                    self.analysis.sites[site].action.into_iter().flat_map(|it| &it.def.outputs);
+                outputs
+                    .map(|port| &*port.name)
+                    .chain([UNLISTED])
+                    .map(|name| self.output(site, name))
+                    .collect()
+            }
+            Atom::Data(ty) => {
+                let names = self.types.field_names(ty).into_iter().chain([UNLISTED]);
+                names.map(|name| self.field_of(ty, name)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let possible = fields.into_iter().filter_map(|field| match field {
+            Field::Known(ty) => Some(ty),
+            Field::Unlisted => Some(Type::ANY),
+            Field::Impossible => None,
+        });
+        possible.collect()
+    }
+
     /// A value of which nothing is known, except that changing it may change `whole`.
     pub(super) fn unknown_part_of(&mut self, whole: Atom<'a>, at: TextRange) -> Values<'a> {
         if self.heap.kind(whole) == Some(Kind::Unknown) {
             return whole.into();
         }
-        let data =
-            if matches!(whole, Atom::Function(_) | Atom::Method(..)) { Atom::Any } else { whole };
+        let data = if whole.is_function() { Atom::Any } else { whole };
         self.call_unknown(&data.into(), &Arguments::default(), at)
     }
 
@@ -398,7 +423,18 @@ impl<'a> Inferrer<'a> {
 
     /// As [`atom_kinds`](Self::atom_kinds), but trusting examples. It must never lead to an error.
     pub(super) fn likely_kinds(&mut self, atom: Atom<'a>) -> Kinds {
-        self.atom_kinds(atom)
+        match atom {
+            Atom::Data(ty) => self.types.kinds(ty),
+            // A named tuple.
+            Atom::Object(id)
+                if !self.heap[id].items.is_empty() && !self.heap[id].fields.is_empty() =>
+            {
+                Kinds::ARRAY
+            }
+            // It has no elements, and a script that gets here has another value.
+            Atom::Failure => Kinds::NONE,
+            _ => self.atom_kinds(atom),
+        }
     }
 
     /// Whether it is, or may lead to, something that can be changed or called.

@@ -5,7 +5,7 @@ use ruff_text_size::TextRange;
 use super::Inferrer;
 use super::heap::Kind;
 use super::values::{Arguments, Atom, Values};
-use crate::schema::{Field, Kinds};
+use crate::schema::Kinds;
 
 impl<'a> Inferrer<'a> {
     /// `container[key] = values`, where `key` has the values `keys`.
@@ -119,24 +119,9 @@ impl<'a> Inferrer<'a> {
                 self.heap.add_keys(id, &any);
                 self.heap.reorder(id);
             }
-            let mut parts = Vec::new();
-            match atom {
-                Atom::Result(site) => {
-                    let outputs =
-                        self.analysis.sites[site].action.into_iter().flat_map(|it| &it.def.outputs);
-                    parts.extend(outputs.map(|port| self.output(site, &port.name)));
-                }
-                Atom::Data(ty) => {
-                    let names = self.types.field_names(ty).into_iter().chain(["\0"]);
-                    parts.extend(names.map(|name| self.field_of(ty, name)));
-                    parts.push(Field::Known(self.types.element(ty, None)));
-                }
-                _ => {}
-            }
-            for part in parts {
-                if let Field::Known(ty) = part {
-                    pending.push(Atom::data(ty));
-                }
+            pending.extend(self.declared_fields(atom).into_iter().map(Atom::data));
+            if let Atom::Data(ty) = atom {
+                pending.push(Atom::data(self.types.element(ty, None)));
             }
         }
     }

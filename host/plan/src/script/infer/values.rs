@@ -52,6 +52,10 @@ impl<'a> Atom<'a> {
         if text.len() <= MAX_TEXT_BYTES { Self::Text(text) } else { Self::TEXT }
     }
 
+    pub fn is_function(self) -> bool {
+        matches!(self, Self::Function(_) | Self::Method(..))
+    }
+
     pub fn data(ty: Type) -> Self {
         if ty == Type::ANY { Self::Any } else { Self::Data(ty) }
     }

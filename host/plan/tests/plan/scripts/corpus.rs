@@ -43,6 +43,12 @@ fn difference(case: &Json) -> Option<String> {
             found.remove(code);
         }
     }
+    // A list with a reference in it is a literal to one syntax, and has a type in the other.
+    for codes in [&mut expected, &mut found] {
+        if codes.remove("invalid-value") {
+            codes.insert("type-mismatch");
+        }
+    }
     (expected != found).then(|| format!("{}: {expected:?}, not {found:?}\n{script}", case["id"]))
 }
 

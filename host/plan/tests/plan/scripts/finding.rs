@@ -127,6 +127,7 @@ fn prose_is_no_plan_even_where_it_parses() {
         assert_eq!(codes(reply), ["no-plan"], "{reply}");
     }
     assert_eq!(codes(&format!("<think>```python\n{SCRIPT}```</think>No.")), ["no-plan"]);
+    judge(["«no-plan|", "«no-plan|# nothing\n"]);
 }
 
 #[test]
@@ -157,7 +158,7 @@ fn syntax_errors_are_pythons() {
         "x = «syntax|'a\ny = 3",
         "«syntax|break",
         "for x in []:\n    def f():\n        «syntax|continue",
-        "«syntax|yield 1",
+        "x = «syntax|\u{a0}1",
         "def f(a, «syntax|a): pass",
         "x = 1\ndef f():\n    nonlocal «syntax|x",
         "def f():\n    yield from [1]\nreturn await core.echo(value=list(f()))",
