@@ -6,6 +6,7 @@ mod callees;
 mod names;
 mod paths;
 mod sites;
+mod unknown;
 mod walk;
 
 use std::rc::Rc;
