@@ -61,9 +61,23 @@ pub(super) fn is_code(body: &[Stmt]) -> bool {
 
 /// Whether the statements only spell out values, and perhaps name them.
 pub(in crate::script) fn is_data(body: &[Stmt]) -> bool {
-    body.iter().all(|stmt| {
-        matches!(stmt, Stmt::Expr(_) | Stmt::Assign(_) | Stmt::AnnAssign(_)) && !computes(stmt)
+    body.iter().all(|stmt| match stmt {
+        Stmt::Expr(it) => is_spelt_out(&it.value),
+        Stmt::Assign(it) => is_spelt_out(&it.value),
+        Stmt::AnnAssign(it) => it.value.as_deref().is_none_or(is_spelt_out),
+        _ => false,
     })
+}
+
+fn is_spelt_out(expr: &Expr) -> bool {
+    match expr {
+        Expr::List(list) => list.iter().all(is_spelt_out),
+        Expr::Tuple(tuple) => tuple.iter().all(is_spelt_out),
+        Expr::Dict(dict) => dict.iter_values().all(is_spelt_out),
+        Expr::UnaryOp(unary) => unary.operand.is_literal_expr(),
+        Expr::Name(name) => matches!(name.id.as_str(), "true" | "false" | "null"),
+        _ => expr.is_literal_expr(),
+    }
 }
 
 fn computes(stmt: &Stmt) -> bool {

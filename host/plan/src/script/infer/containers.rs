@@ -1,7 +1,7 @@
 //! Makes lists, tuples and dicts: from displays, from comprehensions and for builtins.
 
 use ruff_python_ast::{Comprehension, Expr, ExprDict};
-use ruff_text_size::TextRange;
+use ruff_text_size::{Ranged, TextRange};
 
 use super::Inferrer;
 use super::heap::Kind;

@@ -174,7 +174,7 @@ impl<'a> Inferrer<'a> {
         } else if let Atom::Data(ty) = atom {
             let listed = self.types.field_names(ty);
             // Most generators leave objects open without meaning to, so only a clear typo is a fault.
-            if listed.iter().any(|listed| is_typo_of(name, listed)) {
+            if !self.types.is_learnt(ty) && listed.iter().any(|listed| is_typo_of(name, listed)) {
                 return self.report_missing(atom, name, at, report);
             }
             let message = format_args!(

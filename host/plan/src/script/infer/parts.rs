@@ -85,7 +85,8 @@ impl<'a> Inferrer<'a> {
             let has_text_keys = !matches!(atom, Atom::Object(_))
                 || contents.is_some_and(|it| !it.fields.is_empty());
             if kinds.meets(Kinds::TEXT) || kinds.meets(Kinds::OBJECT) && has_text_keys {
-                found.add(Atom::TEXT);
+                let is_learnt = matches!(atom, Atom::Data(ty) if self.types.is_learnt(ty));
+                found.add(if is_learnt { Atom::Any } else { Atom::TEXT });
             }
             if kinds.meets(Kinds::BYTES) {
                 found.add(Atom::INTEGER);
@@ -175,7 +176,10 @@ impl<'a> Inferrer<'a> {
     /// As [`atom_kinds`](Self::atom_kinds), but trusting examples. It must never lead to an error.
     pub(super) fn likely_kinds(&mut self, atom: Atom<'a>) -> Kinds {
         match atom {
-            Atom::Data(ty) => self.types.kinds(ty),
+            // Examples that were all `null` show nothing.
+            Atom::Data(ty) if self.types.likely_kinds(ty) != Kinds::NULL => {
+                self.types.likely_kinds(ty)
+            }
             // A named tuple.
             Atom::Object(id)
                 if !self.heap[id].items.is_empty() && !self.heap[id].fields.is_empty() =>

@@ -67,7 +67,8 @@ fn actions_and_inputs_are_checked_in_every_branch() {
         "daily_report(«unknown-input?|titel='a', other=1)",
         "print(round(1.5), round(table='a').winner)",
         "fs.write_text(**json.loads('{}'))",
-        "fs.read_text(**«unknown-input|{'file': 'a'})",
+        "fs.read_text(**«unknown-input|{'pth': 'a'})",
+        "«missing-input|fs.write_text(**{'path': 'a'})",
         "args = {'path': 'a'}\nargs['text'] = 'b'\nfs.write_text(**args)",
     ]);
 }

@@ -111,3 +111,12 @@ fn a_literal_schema_types_the_value() {
         "json.parse('1', None).value.anything".into(),
     ]);
 }
+
+#[test]
+fn a_learnt_schema_gives_only_warnings() {
+    judge([
+        "for page in wiki.search().value:\n    page.title.strip(), page.«unverified-output?|titel",
+        "core.sleep(wiki.search().value[0].title)",
+        "for key in wiki.search().value[0]:\n    key['anything']",
+    ]);
+}
