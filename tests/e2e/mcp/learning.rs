@@ -184,3 +184,16 @@ fn a_local_server_is_narrowed_and_learnt_alike() {
     assert_ne!(planhost(&desk, &write).code, Some(0));
     assert_eq!(desk.read("conf/out/shop.json"), before);
 }
+
+#[test]
+fn a_run_that_waits_goes_on_after_learning() {
+    let tracker = Tracker::start();
+    let desk = desk_with(&tracker);
+    planhost(&desk, &["call", "tracker.comment", "body=first"]).exits(0);
+    desk.write("plan.json", r#"[{"action": "tracker.comment", "args": {"body": "second"}}]"#);
+    let waiting = planhost(&desk, &["run", "plan.json", "--confirm", "--suspend", "--json"]);
+    let id = waiting.exits(6).json()["pending"][0]["id"].take();
+    assert_eq!(planhost(&desk, &["learn", "tracker"]).exits(0).stdout, "comment: from 1 result\n");
+    planhost(&desk, &["resume", "last", "--approve", id.as_str().unwrap()]).exits(0);
+    assert_eq!(tracker.comments(), ["first", "second"]);
+}

@@ -203,3 +203,20 @@ fn a_collector_that_fails_or_hangs_does_not_fail_the_run() {
         assert_eq!(finished.json()["outputs"]["result"], 3);
     }
 }
+
+#[test]
+fn a_run_that_waits_is_no_error_and_goes_on_in_another_span() {
+    let (collector, tracker) = (Collector::start(), Tracker::start());
+    let desk = desk_with(&tracker, json!([{"action": "tracker.comment"}]));
+    let waiting = finish(collector.command(&desk, &RUN).args(["--confirm", "--suspend"])).exits(6);
+    let id = waiting.json()["pending"][0]["id"].take();
+    let resume = ["resume", "last", "--config", "c.toml", "--approve", id.as_str().unwrap()];
+    finish(&mut collector.command(&desk, &resume)).exits(0);
+
+    let spans = collector.spans();
+    let names: Vec<&str> = spans.iter().map(|span| &*span.name).collect();
+    let run = "invoke_workflow triage";
+    assert_eq!(names, [run, "execute_tool tracker.comment", run]);
+    assert_eq!(attribute(&spans[0].attributes, "planhost.run.status"), Some("suspended"));
+    assert!(spans.iter().all(|span| error_of(span).is_none()));
+}

@@ -17,9 +17,9 @@ use crate::registry::ScopedRegistry;
 pub(crate) enum Subject {
     List(ActionList),
     Action(Arc<str>),
-    /// Go on with a dead run.
+    /// Go on with a dead run, of the plan with this name.
     #[cfg_attr(not(feature = "journal"), expect(dead_code, reason = "only a journal has one"))]
-    Replayed(TakeOver),
+    Replayed(String, TakeOver),
 }
 
 /// Is told whether step outputs are wanted.
@@ -46,7 +46,7 @@ pub(super) async fn prepare(
         |failure| Box::new(Report::unstarted(id.to_owned(), Status::Failed, Some(failure)));
     let is_one_call = matches!(subject, Subject::Action(_));
     let (plan, given) = match subject {
-        Subject::Replayed(take_over) => return take_over(step_outputs).await.map_err(failed),
+        Subject::Replayed(_, take_over) => return take_over(step_outputs).await.map_err(failed),
         Subject::List(list) => {
             let given = measured(inputs)?;
             (registry.current(list).map_err(|rejected| Report::from(&rejected))?, given)

@@ -41,7 +41,7 @@ impl Spans {
             tracing::trace_span!(
                 target: TARGET,
                 "invoke_workflow",
-                otel.name = format!("invoke_workflow {}", name_of(subject)).trim_end(),
+                otel.name = format!("invoke_workflow {}", name_of(subject)),
                 gen_ai.operation.name = "invoke_workflow",
                 planhost.run.id = id,
                 // The conventions have renamed the first to the second, and collectors know either.
@@ -145,7 +145,7 @@ fn name_of(subject: &Subject) -> String {
     let name = match subject {
         Subject::List(list) => list.program().name.as_deref().unwrap_or(list.source().name()),
         Subject::Action(name) => name,
-        Subject::Replayed(_) => "",
+        Subject::Replayed(name, _) => name,
     };
     shorten(name, MAX_NAME_BYTES)
 }

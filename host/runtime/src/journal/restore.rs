@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planhost_engine::Setup;
 use planhost_journal::{Claim, Header, JournalError};
 use planhost_plan::call::{Failure, code};
-use planhost_plan::{ActionDef, CheckOptions};
+use planhost_plan::{ActionDef, CheckOptions, Port};
 use planhost_sandbox::{GrantedPlugin, Plugin};
 
 use crate::action::{Task, approver};
@@ -96,10 +96,10 @@ impl Restorer {
         for (name, def) in &header.natives {
             let def: ActionDef = serde_json::from_str(def.get())
                 .map_err(|error| Error::Config(format!("the record of `{name}`: {error}")))?;
-            let live =
-                self.live.registry.actions.get(name).filter(|live| {
-                    live.def.inputs == def.inputs && live.def.outputs == def.outputs
-                });
+            let live = self.live.registry.actions.get(name).filter(|live| {
+                live.def.inputs == def.inputs
+                    && Port::same_but_for_learning(&live.def.outputs, &def.outputs)
+            });
             let native = match live.map(|live| &live.kind) {
                 Some(Kind::Native(native)) => native.clone(),
                 _ => None,

@@ -73,13 +73,16 @@ impl Journal {
         let replayed = replay(&claim, &registry, &sandbox, engine, IfLost::RewindOrRefuse).await;
         let replayed = replayed.map_err(refusal)?;
 
-        let subject = Subject::Replayed(Box::new(move |step_outputs| {
-            Box::pin(async move {
-                let prepared =
-                    go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
-                Ok(Prepared { replies: Replies::new(replies), ..prepared })
-            })
-        }));
+        let subject = Subject::Replayed(
+            self.summary(&run_id)?.name,
+            Box::new(move |step_outputs| {
+                Box::pin(async move {
+                    let prepared =
+                        go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
+                    Ok(Prepared { replies: Replies::new(replies), ..prepared })
+                })
+            }),
+        );
         Ok(Run::with_id(scope.clone(), subject, run_id))
     }
 
@@ -128,7 +131,8 @@ impl Journal {
 
         let mut prepared = prepared(&claim, registry, replayed);
         (prepared.recovering, prepared.finally_left) = (true, finally_left);
-        let subject = Subject::Replayed(Box::new(|_| Box::pin(async { Ok(prepared) })));
+        let name = self.summary(&claim.run_id)?.name;
+        let subject = Subject::Replayed(name, Box::new(|_| Box::pin(async { Ok(prepared) })));
         let mut report = Run::with_id(scope.clone(), subject, claim.run_id.clone()).await;
         report.cleanup_failed |= !unrunnable.is_empty();
         report.steps.extend(unrunnable);
