@@ -110,7 +110,7 @@ pub struct StepReport {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Box<Failure>>,
-    /// Why it was skipped.
+    /// Why it was skipped, or when the hook that a script registered here is due.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The first few different lines that its calls logged as warnings.

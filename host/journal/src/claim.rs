@@ -17,6 +17,8 @@ use crate::store::{RunRow, Store, Survives, WriteBuffer, component};
 pub struct Claim {
     /// Its whole id.
     pub run_id: String,
+    /// Its plan's name.
+    pub name: String,
     /// What happened so far.
     pub history: History,
     /// For what happens from now on.
@@ -100,6 +102,7 @@ impl Claim {
             incomplete: leases.is_incomplete(&row.id),
             components,
             run_id: row.id,
+            name: row.name,
             store,
         })
     }

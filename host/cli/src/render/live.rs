@@ -59,6 +59,12 @@ impl Live {
 
     /// Shows the warnings that were not logged in front of the user, as those of a resumed run were not.
     pub fn finish(self, report: &Report) {
+        if self.0.lists_steps && !report.pending.is_empty() {
+            // A script's call sites end only with the script.
+            for site in report.steps.iter().filter(|step| step.line.is_some()) {
+                self.0.finished(&site.id, site);
+            }
+        }
         let warned = self.0.warned.lock();
         for step in report.steps.iter().filter(|step| !warned.contains(&*step.id)) {
             for warning in &step.warnings {

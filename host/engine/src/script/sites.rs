@@ -2,7 +2,7 @@
 
 use planhost_plan::Object;
 use planhost_plan::call::interpreter::SiteCall;
-use planhost_plan::call::{Failure, code};
+use planhost_plan::call::{Failure, Trigger, code};
 use planhost_plan::ir::Program;
 
 use crate::protocol::Unit;
@@ -67,7 +67,12 @@ impl Sites {
         let report = &mut site.report;
 
         let room = if error.is_some() { 2 * MAX_LISTED_CALLS } else { MAX_LISTED_CALLS };
-        if report.steps.len() < room {
+        let hook = program.script.as_ref().and_then(|script| script.sites.get(unit.step)?.hook);
+        if let Some(trigger) = hook.filter(|_| error.is_none()) {
+            let when =
+                if trigger == Trigger::Always { "when the run ends" } else { "if the run fails" };
+            report.reason.get_or_insert_with(|| format!("registered, to be called {when}"));
+        } else if report.steps.len() < room {
             let id = format!("{}[{}]", report.id, unit.element.unwrap_or_default());
             let mut call = StepReport::not_run(id.into(), report.action.clone());
             call.conclude(error.cloned().map_or(Ok(Vec::new()), Err), tally.clone(), nested);

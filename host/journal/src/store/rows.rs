@@ -16,7 +16,7 @@ const PIECE_BYTES: usize = 48 << 10;
 #[derive(PartialEq)]
 pub(crate) struct RunRow {
     pub id: String,
-    name: String,
+    pub name: String,
     pub owner: String,
     started_us: i64,
     status: Option<String>,

@@ -74,7 +74,7 @@ impl Journal {
         let replayed = replayed.map_err(refusal)?;
 
         let subject = Subject::Replayed(
-            self.summary(&run_id)?.name,
+            claim.name.clone(),
             Box::new(move |step_outputs| {
                 Box::pin(async move {
                     let prepared =
@@ -131,7 +131,7 @@ impl Journal {
 
         let mut prepared = prepared(&claim, registry, replayed);
         (prepared.recovering, prepared.finally_left) = (true, finally_left);
-        let name = self.summary(&claim.run_id)?.name;
+        let name = claim.name.clone();
         let subject = Subject::Replayed(name, Box::new(|_| Box::pin(async { Ok(prepared) })));
         let mut report = Run::with_id(scope.clone(), subject, claim.run_id.clone()).await;
         report.cleanup_failed |= !unrunnable.is_empty();
