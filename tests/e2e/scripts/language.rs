@@ -267,3 +267,11 @@ async fn the_stop_cannot_be_swallowed() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_name_after_a_dot_reads_a_key_unless_it_is_called() {
+    let script = "r = echo.read({'items': [1], 'title': 'a', 'get': 2, 'user': {'port': 3}}).v\n\
+                  [r.items, r.title, r.get, r.user.port, r.get('title'), len(r.items())]";
+    let outcome = Echo::new().await.outcome(script).await;
+    assert_eq!(outcome["outputs"], json!({"result": [[1], "a", 2, 3, "a", 4]}));
+}

@@ -87,7 +87,9 @@ def guarded(place):
     for handler in handlers:
         lines += suite(f"except {handler} as e", place, ["print(type(e).__name__)"], in_handler=True)
     lines += sometimes("else", place) if handlers else []
-    return lines + (suite("finally", place, in_handler=False) if has_finally else [])
+    # Deeply nested `finally` blocks grow past the size that the checker accepts.
+    cleanup = replace(place, depth=min(place.depth, 1 + (random.random() < 0.3)), in_handler=False)
+    return lines + (suite("finally", cleanup) if has_finally else [])
 
 
 def statement(place):

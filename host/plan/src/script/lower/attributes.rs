@@ -1,10 +1,11 @@
 //! `x.name`: a dict's key, a property, a method as a value, or a plain attribute.
 
-use ruff_python_ast::{Expr, ExprAttribute};
+use ruff_python_ast::{Decorator, Expr, ExprAttribute};
 use ruff_text_size::Ranged;
 
 use super::lowering::{Lowering, python_bool};
 use super::shapes::{self, is_among};
+use super::strings;
 use crate::script::analysis::Meaning;
 use crate::script::library::{self, Found};
 
@@ -28,6 +29,15 @@ impl<'a> Lowering<'a> {
             return lowered;
         }
         self.check_special(node);
+        let def =
+            self.analysis.variable(base).and_then(|it| self.analysis.variables.get(it)?.function);
+        let keeps_name =
+            |it: &Decorator| shapes::decorator_path(self.analysis, &it.expression).is_some();
+        if let Some(def) =
+            def.filter(|def| name == "__name__" && def.decorator_list.iter().all(keeps_name))
+        {
+            return strings::string(&def.name);
+        }
         let owner = self.receiver(base);
         if self.is_result(base) && !is_among(name, DICT_METHODS) && !name.starts_with("__") {
             return format!("{owner}[\"{name}\"]");

@@ -60,12 +60,26 @@ impl<'a> Lowering<'a> {
             }
             ("object", []) => format!("{}(\"object\", (), {{}})()", self.native("type")),
             ("isinstance", [value, kinds]) if !kinds.is_starred_expr() => {
-                let test = if self.is_native_type(kinds) {
-                    self.eager_builtin(name)
+                let (value, classes) = (self.expr(value), self.kinds(kinds));
+                if self.is_native_type(kinds) {
+                    format!("{}({}, {classes})", self.eager_builtin(name), self.unwrapped(value))
                 } else {
-                    "_ph_builtins_isinstance".into()
-                };
-                format!("{test}({}, {})", self.expr(value), self.kinds(kinds))
+                    format!("_ph_builtins_isinstance({value}, {classes})")
+                }
+            }
+            ("map", [function, items])
+                if self.has_pausing_iterators
+                    && !items.is_starred_expr()
+                    && matches!(
+                        shapes::path(self.analysis, function),
+                        Some("list" | "tuple" | "set" | "dict" | "sum")
+                    ) =>
+            {
+                format!(
+                    "_ph_builtins_map(lambda _ph_x: {}(_ph_drain(_ph_x)), {})",
+                    self.expr(function),
+                    self.expr(items)
+                )
             }
             ("type", [_, _, _]) => {
                 self.refuse(call, "`type` cannot make a class; write a `class` statement");

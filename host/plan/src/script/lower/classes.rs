@@ -63,7 +63,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Whether `class` is, or inherits from, the class of the library at `wanted`.
-    fn derives_from(&self, class: &StmtClassDef, wanted: &str) -> bool {
+    pub fn derives_from(&self, class: &StmtClassDef, wanted: &str) -> bool {
         let mut class = class;
         // Only first bases are followed, and only back through the text, so this ends.
         while let Some(base) = class.bases().first() {

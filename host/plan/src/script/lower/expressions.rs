@@ -55,7 +55,10 @@ impl<'a> Lowering<'a> {
                 | Expr::Compare(_)
         );
         let outer = self.line;
-        let line = if can_fail { self.analysis.text.line(expr.start()) } else { outer };
+        // In a chain of calls, each is on the line of its method's name.
+        let attribute = expr.as_call_expr().map_or(expr, |call| &call.func).as_attribute_expr();
+        let start = attribute.map_or(expr.start(), |it| it.attr.start());
+        let line = if can_fail { self.analysis.text.line(start) } else { outer };
         self.line = line;
         let lowered = self.nested(lower);
         self.line = outer;
@@ -143,6 +146,11 @@ impl<'a> Lowering<'a> {
         library::operator(op).filter(|_| self.facts.has_dates)
     }
 
+    /// `value`, for where Monty takes a real `str` or `int`, and no member of an enumeration.
+    pub fn unwrapped(&self, value: String) -> String {
+        if self.facts.has_mixed_enum { format!("_ph_unwrap({value})") } else { value }
+    }
+
     pub fn optional(&mut self, expr: Option<&'a Expr>, absent: &str) -> String {
         expr.map_or_else(|| absent.into(), |expr| self.operand(expr))
     }
@@ -152,6 +160,10 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn subscript(&mut self, expr: &'a ExprSubscript) -> String {
+        if self.own_class(&expr.value).is_some_and(|class| !self.derives_from(class, "enum.")) {
+            // The parameters of a generic class change nothing.
+            return self.name(&expr.value);
+        }
         let (container, index) = (self.operand(&expr.value), self.index(&expr.slice));
         if self.facts.shows_keys && !expr.slice.is_slice_expr() && !is_text(&expr.slice) {
             format!("{container}[(_ph_key := {index})]")
@@ -203,6 +215,9 @@ impl<'a> Lowering<'a> {
 
     fn compare(&mut self, expr: &'a ExprCompare) -> String {
         let mut left = self.operand(&expr.left);
+        if matches!(*expr.ops, [CmpOp::In | CmpOp::NotIn]) {
+            left = self.unwrapped(left);
+        }
         if let ([op @ (CmpOp::In | CmpOp::NotIn)], [items]) = (&*expr.ops, &*expr.comparators)
             && self.has_pausing_iterators
             && !shapes::is_plain(self.analysis, items)

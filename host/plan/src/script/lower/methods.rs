@@ -9,12 +9,18 @@ use super::lowering::Lowering;
 use super::shapes;
 use crate::script::analysis::ScopeKind;
 
+/// The methods whose arguments are strings.
+const TEXT_METHODS: &str =
+    "startswith endswith replace split rsplit partition find removeprefix removesuffix";
+
 impl<'a> Lowering<'a> {
     pub fn method_call(&mut self, method: &'a ExprAttribute, call: &'a ExprCall) -> String {
         let (name, base) = (method.attr.as_str(), &*method.value);
         let is_own = self.facts.methods.contains(name);
         self.check_special(method);
-        if name == "__class__" || self.facts.properties.contains(name) && self.is_receiver(base) {
+        let is_property = self.facts.properties.contains(name)
+            && (self.is_receiver(base) || !shapes::is_native_method(name));
+        if is_property || name == "__class__" {
             return format!("{}({})", self.attribute(&call.func, method), self.arguments(call));
         }
         if !is_own && matches!(name, "cancel" | "add_done_callback") && self.facts.keeps_awaitables
@@ -34,7 +40,10 @@ impl<'a> Lowering<'a> {
                 format!("a generator has no `{name}`; use `next`, or a class"),
             );
         }
-        let receiver = self.receiver(base);
+        let mut receiver = self.receiver(base);
+        if !is_own && shapes::is_among(name, shapes::UNCHANGING_METHODS) {
+            receiver = self.unwrapped(receiver);
+        }
         let arguments = match (name, &*call.arguments.args) {
             _ if is_own && self.is_receiver(base) => {
                 return format!("{receiver}.{name}({})", self.lazy_arguments(call));
@@ -49,6 +58,12 @@ impl<'a> Lowering<'a> {
             }
             ("join", [items]) if self.facts.has_mixed_enum && !items.is_starred_expr() => {
                 format!("_ph_plain([*({})])", self.whole(items))
+            }
+            _ if !is_own && shapes::is_among(name, TEXT_METHODS) => {
+                self.arguments_with(call, |this, _, argument| {
+                    let value = this.expr(argument);
+                    if argument.is_starred_expr() { value } else { this.unwrapped(value) }
+                })
             }
             _ => self.arguments(call),
         };

@@ -14,10 +14,7 @@ _ph_kept: list[Any] = [None]
 
 
 def _ph_act(site: int, inputs: dict[str, Any]) -> Any:
-    if _ph_replay and _ph_replay[0].knows(site, inputs):
-        result = _ph_replay[0].take()
-    else:
-        result = _ph_call(site, inputs, False)
+    result = _ph_replay[0].take(site, inputs) if _ph_replay else _ph_call(site, inputs, False)
     return result if type(result) is dict else _ph_failed(result)
 
 

@@ -171,6 +171,9 @@ class _PhKind:
     def __getitem__(self, parameters: Any) -> Any:
         return self
 
+    # A type alias is never looked at.
+    __or__ = __ror__ = __getitem__
+
 
 def _ph_is_iterable(value: Any) -> bool:
     if hasattr(value, "_ph_order"):

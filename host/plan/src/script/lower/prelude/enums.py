@@ -92,11 +92,11 @@ def _ph_mixed_methods() -> dict[str, Any]:
     """Makes a member act as its value."""
 
     def comparison(name: str) -> Any:
-        return lambda self, other: _ph_compare(name, self.value, _ph_plain(other))
+        return lambda self, other: _ph_compare(name, self.value, _ph_unwrap(other))
 
     return {
         "_ph_mixed": True,
-        "__eq__": lambda self, other: self.value == _ph_plain(other),
+        "__eq__": lambda self, other: self.value == _ph_unwrap(other),
         "__hash__": lambda self: hash(self.value),
         "__bool__": lambda self: bool(self.value),
         "__int__": lambda self: int(self.value),
@@ -111,15 +111,15 @@ def _ph_mixed_methods() -> dict[str, Any]:
         "__rmul__": lambda self, other: other * self.value,
         "__truediv__": lambda self, other: self.value / other,
         "__rtruediv__": lambda self, other: other / self.value,
-        "lower": lambda self: self.value.lower(),
-        "upper": lambda self: self.value.upper(),
-        "title": lambda self: self.value.title(),
-        "capitalize": lambda self: self.value.capitalize(),
-        "replace": lambda self, *args: self.value.replace(*args),
-        "startswith": lambda self, *args: self.value.startswith(*args),
-        "endswith": lambda self, *args: self.value.endswith(*args),
+        "__len__": lambda self: len(self.value),
+        "__getitem__": lambda self, index: self.value[index],
+        "__contains__": lambda self, part: _ph_unwrap(part) in self.value,
         **{name: comparison(name) for name in ("__lt__", "__le__", "__gt__", "__ge__")},
     }
+
+
+def _ph_unwrap(value: Any) -> Any:
+    return value.value if hasattr(value, "_ph_mixed") else value
 
 
 def _ph_plain(value: Any) -> Any:

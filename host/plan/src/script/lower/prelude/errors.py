@@ -56,10 +56,30 @@ def _ph_error_subclassed(cls: Any) -> None:
     cls.__init__ = start
 
 
+def _ph_exit_init(self: Any, *args: Any) -> None:
+    self.args, self.code = args, args[0] if args else None
+
+
+def _ph_os_error_init(self: Any, *args: Any) -> None:
+    self.args = args
+    self.errno, self.strerror = args if len(args) == 2 else (None, None)
+
+
+def _ph_os_error_text(self: Any) -> str:
+    return f"[Errno {self.args[0]}] {self.args[1]}" if len(self.args) == 2 else _ph_error_text(self)
+
+
+_ph_error_extras: dict[str, dict[str, Any]] = {
+    "KeyError": {"_ph_quoted": True},
+    "OSError": {"__init__": _ph_os_error_init, "__str__": _ph_os_error_text},
+    "SystemExit": {"__init__": _ph_exit_init},
+}
+
+
 def _ph_error(name: str) -> Any:
     """The builtin exception class of this name."""
     if name not in _ph_error_classes:
-        members: dict[str, Any] = {"_ph_quoted": True} if name == "KeyError" else {}
+        members: dict[str, Any] = _ph_error_extras.get(name, {})
         parents = [parent for parent, family in _ph_error_families.items() if f" {name} " in family]
         if name == "BaseException":
             members = {
@@ -147,9 +167,7 @@ def _ph_handles(error: Any, kinds: Any) -> bool:
 
 
 def _ph_sys_exit(code: Any = None) -> NoReturn:
-    error = _ph_error("SystemExit")(*([] if code is None else [code]))
-    error.code = code
-    _ph_throw(error)
+    _ph_throw(_ph_error("SystemExit")(*([] if code is None else [code])))
 
 
 def _ph_report(error: Any) -> None:

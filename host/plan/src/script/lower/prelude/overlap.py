@@ -26,13 +26,11 @@ class _PhReplay:
         self.wanted: Any = None
         self.is_final = False
 
-    def knows(self, site: int, inputs: dict[str, Any]) -> bool:
+    def take(self, site: int, inputs: dict[str, Any]) -> Any:
+        """The result of its next call. If there is none yet, this leaves the element."""
         if self.used == len(self.results):
             self.wanted = (site, inputs)
             raise SystemExit
-        return True
-
-    def take(self) -> Any:
         self.used += 1
         if self.is_final and self.used == len(self.results):
             _ph_replay.clear()

@@ -72,8 +72,8 @@ def _ph_handles__stoppable(error: Any, kinds: Any) -> bool:
 
 
 def _ph_act__stoppable(site: int, inputs: dict[str, Any]) -> Any:
-    if _ph_replay and _ph_replay[0].knows(site, inputs):
-        result = _ph_replay[0].take()
+    if _ph_replay:
+        result = _ph_replay[0].take(site, inputs)
     else:
         result = _ph_call(site, inputs, _ph_depth > 0)
         _ph_arm()
