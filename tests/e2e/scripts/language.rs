@@ -275,3 +275,20 @@ async fn a_name_after_a_dot_reads_a_key_unless_it_is_called() {
     let outcome = Echo::new().await.outcome(script).await;
     assert_eq!(outcome["outputs"], json!({"result": [[1], "a", 2, 3, "a", 4]}));
 }
+
+#[tokio::test]
+async fn a_generator_that_calls_can_be_an_input_or_an_output() {
+    let echo = Echo::new().await;
+    let script = "def made(*xs):\n    for x in xs:\n        yield echo.write(x).v\n\
+                  try:\n    kept = echo.write([made(1)]).v\nexcept KeyError:\n    pass\n";
+    let found = echo.outcome(&format!("{script}[kept, made(2)]")).await;
+    let outputs = json!({"result": [[[1]], [2]]});
+    assert_eq!(found, json!({"outputs": outputs, "writes": [1, [[1]], 2], "error": null}));
+    assert_eq!(echo.outcome(&format!("{script}[made('bad')]")).await["error"], "bad");
+}
+
+#[tokio::test]
+async fn an_input_that_cannot_be_sent_hides_no_earlier_failure() {
+    let found = Echo::new().await.outcome("[echo.read(x) for x in [1, 'bad', len]]").await;
+    assert_eq!(found["error"], "bad");
+}

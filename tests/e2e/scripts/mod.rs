@@ -4,6 +4,7 @@ mod crashes;
 mod examples;
 mod fronts;
 mod hooks;
+mod language;
 mod running;
 mod stopping;
 pub mod world;

@@ -73,15 +73,8 @@ impl<'a> Lowering<'a> {
 
     fn site_call(&mut self, index: usize, call: &'a ExprCall) -> String {
         let Some(site) = self.analysis.sites.get(index) else { return "None".into() };
-        let mut inputs = Vec::new();
-        for argument in &site.arguments {
-            let mut value = self.expr(argument.value);
-            if self.has_pausing_iterators && !shapes::is_plain(self.analysis, argument.value) {
-                value = format!("_ph_drain_generator({value})");
-            }
-            inputs.push((argument.name, value));
-        }
-        let inputs = keyword_dict(inputs);
+        let inputs =
+            keyword_dict(site.arguments.iter().map(|it| (it.name, self.expr(it.value))).collect());
         if site.hook.is_some() {
             format!("_ph_hook({index}, {inputs})")
         } else if self.awaited_later.contains(&call.range()) {

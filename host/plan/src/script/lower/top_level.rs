@@ -14,10 +14,15 @@ impl<'a> Lowering<'a> {
         let start = self.code.text().len();
         if self.facts.catches {
             self.emit("_ph_value = None; _ph_l = 0; _ph_key = \"\"");
-            self.catching(Self::run_script, &format!("_ph_uncaught({CAUGHT})"));
+            let uncaught = format!("_ph_uncaught({CAUGHT})");
+            self.catching(Self::run_script, &uncaught);
             let value = self.or_kept("_ph_value");
             self.line = self.line_of_value();
-            self.emit(format!("finally: _ph_return({value})"));
+            // A generator in the value runs while it is handed over.
+            self.suite("finally", |this| {
+                this.note_line();
+                this.catching(|this| this.emit(format!("_ph_return({value})")), &uncaught);
+            });
         } else {
             self.run_script();
         }
@@ -61,16 +66,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn end_script(&mut self, value: &str) {
-        let value = if self.has_pausing_iterators {
-            format!("_ph_drain_generator({value})")
-        } else {
-            value.into()
-        };
         if self.facts.catches {
             // The `finally` around the whole script hands the value over, after the script's own.
             self.emit(format!("_ph_value = {value}; return"));
         } else {
-            self.emit(format!("_ph_return({})", self.or_kept(&value)));
+            self.emit(format!("_ph_return({})", self.or_kept(value)));
         }
     }
 

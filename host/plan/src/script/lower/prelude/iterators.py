@@ -36,6 +36,7 @@ _PhIterator: Any = type(
         "__next__": _ph_iterator_next,
         "close": lambda self: setattr(self, "step", None),
         "_ph_order": (),
+        "_ph_json": lambda self: _ph_drain(self),
     },
 )
 
@@ -52,10 +53,6 @@ def _ph_drain(items: Any) -> Any:
     while (item := next(items, _ph_end)) is not _ph_end:
         drained.append(item)
     return drained
-
-
-def _ph_drain_generator(value: Any) -> Any:
-    return _ph_drain(value) if type(value) is _PhIterator else value
 
 
 class _PhCursor:

@@ -78,7 +78,7 @@ def _ph_compare(name: str, left: Any, right: Any) -> Any:
         if hasattr(owner, method) and (result := getattr(owner, method)(other)) is not NotImplemented:
             return result
     if isinstance(left, (tuple, list)) and isinstance(right, tuple if isinstance(left, tuple) else list):
-        for first, second in zip(left, right):  # noqa: B905
+        for first, second in zip(left, right):
             if first != second:
                 return _ph_compare(name, first, second)
     if name == "__lt__":

@@ -66,8 +66,13 @@ def _ph_overlap(items: Any, element: Callable[[Any], Any], keep_going: bool) -> 
         for _ in range(4):
             if not (asking := _ph_advance(waiting, element)):
                 break
+            try:
+                results = _ph_send([it.wanted for it in asking], keep_going)
+            except (TypeError, ValueError):
+                # An input cannot be sent. Its element raises that again, in its turn.
+                break
             waiting = []
-            for replay, result in zip(asking, _ph_send([it.wanted for it in asking], keep_going)):  # noqa: B905
+            for replay, result in zip(asking, results):
                 replay.results.append(result)
                 if keep_going or type(result) is dict:
                     waiting.append(replay)

@@ -51,7 +51,7 @@ def _ph_record_init(fields: dict[str, Any], positional: list[str]) -> Callable[.
     def init(self: Any, /, *args: Any, **given: Any) -> None:
         if len(args) > len(positional):
             raise TypeError(f"{type(self).__name__}.__init__() got too many positional arguments")
-        for name, value in zip(positional, args):  # noqa: B905
+        for name, value in zip(positional, args):
             if name in given:
                 raise TypeError(f"{type(self).__name__}.__init__() got multiple values for argument '{name}'")
             given[name] = value
