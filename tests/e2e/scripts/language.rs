@@ -33,7 +33,7 @@ impl Echo {
                 writes.lock().extend((effect == Effect::Write).then(|| x.to_json()));
                 std::future::ready(match x.as_str() {
                     Some(text) if text.starts_with("bad") => Err(Failure::new("failed", text)),
-                    _ => Ok(Object::from_iter([("v".into(), x)])),
+                    _ => Ok(Object::from_iter([("v", x)])),
                 })
             };
             Action::dynamic(name, ports("x"), ports("v"), call).effect(effect)

@@ -112,9 +112,9 @@ def statement(place):
 def script():
     lines = [START, f"state = {random.randrange(1, 9999)}"]
     for index in range(2):
-        lines += suite(f"def g{index}()", Place(4, index, index, returns=True, yields=True)) + ["    yield 0"]
+        lines += [*suite(f"def g{index}()", Place(4, index, index, returns=True, yields=True)), "    yield 0"]
         lines += suite(f"def f{index}()", Place(3, index, index + 1, returns=True))
-    attempt = suite("try", Place(4, 2, 2)) + ["    print(list(g1()))", "except Exception as e: print(type(e).__name__)"]
+    attempt = [*suite("try", Place(4, 2, 2)), "    print(list(g1()))", "except Exception as e: print(type(e).__name__)"]
     lines += ["for k in range(4):", *["    " + line for line in attempt], *statement(Place(2, 2, 2))]
     return "\n".join([*lines, "pass\n"])
 
