@@ -49,12 +49,12 @@ impl<'a> Lowering<'a> {
             ..Frame::default()
         };
         let head = format!("def {}({})", self.bound(&def.name), self.parameters(&def.parameters));
-        let outer = mem::replace(&mut self.frame, frame);
-        self.suite(
-            head,
-            |this| if yields.is_empty() { this.body(def) } else { this.generator(def) },
-        );
-        self.frame = outer;
+        self.in_frame(frame, |this| {
+            this.suite(
+                head,
+                |this| if yields.is_empty() { this.body(def) } else { this.generator(def) },
+            );
+        });
     }
 
     fn body(&mut self, def: &'a StmtFunctionDef) {

@@ -31,14 +31,18 @@ pub(super) struct Bounds {
     pub jump: usize,
     /// The bytes of all copies of `finally` blocks.
     pub copied: usize,
+    /// The bytes of the longest function of the top level, and of all of them.
+    pub function: usize,
+    pub functions: usize,
 }
 
 /// The offset of the first statement of `program` that Monty would refuse, and what to do about it.
 pub(super) fn excess(program: &str, bounds: &Bounds) -> Option<(usize, &'static str)> {
+    let top_level = program.len().saturating_add(bounds.copied).saturating_sub(bounds.functions);
     // A node takes at least two bytes.
     if bounds.depth * MAX_GROWTH <= MAX_DEPTH
         && bounds.jump <= 2 * MAX_JUMP
-        && program.len().saturating_add(bounds.copied) <= 2 * MAX_LITERALS
+        && top_level.max(bounds.function) <= 2 * MAX_LITERALS
     {
         return None;
     }

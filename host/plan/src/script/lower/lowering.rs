@@ -183,6 +183,18 @@ impl<'a> Lowering<'a> {
         self.bounds.jump = self.bounds.jump.max(self.size() - start);
     }
 
+    /// Runs `lower`, which emits the function of `frame`.
+    pub fn in_frame(&mut self, frame: Frame<'a>, lower: impl FnOnce(&mut Self)) {
+        let (outer, start) = (std::mem::replace(&mut self.frame, frame), self.size());
+        lower(self);
+        self.frame = outer;
+        if self.frame.scope == 0 {
+            let size = self.size() - start;
+            self.bounds.function = self.bounds.function.max(size);
+            self.bounds.functions = self.bounds.functions.saturating_add(size);
+        }
+    }
+
     /// Runs `lower`, which emits code that Monty compiles this many times.
     pub fn copied(&mut self, times: usize, lower: impl FnOnce(&mut Self)) {
         let start = self.size();
