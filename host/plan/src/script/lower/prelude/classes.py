@@ -172,7 +172,8 @@ class _PhKind:
         return self
 
     # A type alias is never looked at.
-    __or__ = __ror__ = __getitem__
+    __or__ = __getitem__
+    __ror__ = __getitem__
 
 
 def _ph_is_iterable(value: Any) -> bool:

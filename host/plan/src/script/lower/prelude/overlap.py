@@ -11,7 +11,7 @@ from typing import Any
 from .calls import _ph_replay, _ph_send
 from .iterators import _ph_drain, _ph_generate, _ph_runs_code
 
-# How many elements are evaluated together. A semaphore lowers it.
+# How many calls are sent together. A semaphore lowers it.
 _ph_width = [256]
 
 
@@ -56,26 +56,35 @@ def _ph_advance(replays: list[_PhReplay], element: Callable[[Any], Any]) -> list
     return asking
 
 
+def _ph_answer(asking: list[_PhReplay], keep_going: bool) -> list[_PhReplay]:
+    """Makes the call that each wants, and gives those that can go on."""
+    answered: list[_PhReplay] = []
+    for start in range(0, len(asking), _ph_width[0]):
+        group = asking[start : start + _ph_width[0]]
+        try:
+            results = _ph_send([replay.wanted for replay in group], keep_going)
+        except (TypeError, ValueError):
+            # An input cannot be sent. Its element raises that again, in its turn.
+            break
+        for replay, result in zip(group, results):
+            replay.results.append(result)
+            if not keep_going and type(result) is not dict:
+                return answered
+            answered.append(replay)
+    return answered
+
+
 def _ph_overlap(items: Any, element: Callable[[Any], Any], keep_going: bool) -> list[Any]:
     """Joins the lists that `element` gives. With `keep_going`, an element may catch a failed call."""
     if _ph_replay or _ph_runs_code(items):
         return [value for values in _ph_drain(_ph_generate(items, element)) for value in values]
-    items, joined, width = list(items), [], _ph_width[0]
-    for start in range(0, len(items), width):
-        replays = waiting = [_PhReplay(item) for item in items[start : start + width]]
+    items, joined = list(items), []
+    for start in range(0, len(items), 256):
+        replays = waiting = [_PhReplay(item) for item in items[start : start + 256]]
         for _ in range(4):
             if not (asking := _ph_advance(waiting, element)):
                 break
-            try:
-                results = _ph_send([it.wanted for it in asking], keep_going)
-            except (TypeError, ValueError):
-                # An input cannot be sent. Its element raises that again, in its turn.
-                break
-            waiting = []
-            for replay, result in zip(asking, results):
-                replay.results.append(result)
-                if keep_going or type(result) is dict:
-                    waiting.append(replay)
+            waiting = _ph_answer(asking, keep_going)
         for replay in replays:
             if replay.values is None:
                 replay.used, replay.is_final = 0, True
