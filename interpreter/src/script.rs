@@ -6,7 +6,7 @@ use monty::{MontyRun, RunProgress};
 use monty_types::{
     AssertMessageAnnotations, CompileOptions, ExcType, ExtFunctionResult, MontyException,
     MontyObject, NameLookupResult, OsFunctionCall, OsPolicy, PrintWriter, PrintWriterCallback,
-    RandomSeed, RandomStart, ResourceTracker, SleepMode,
+    RandomSeed, RandomStart, ResourceTracker, SleepMode, StringRepr,
 };
 
 use crate::bindings::planhost::interpreter::host;
@@ -20,15 +20,22 @@ const PRELUDE_START: &str = "# The interpreter is given what follows this line.\
 pub fn run(code: &str, inputs: Vec<u8>) -> Ending {
     std::panic::set_hook(Box::new(|panic| host::crash(&panic.to_string())));
     let prelude = PRELUDE.split_once(PRELUDE_START).map_or(PRELUDE, |(_, rest)| rest);
-    execute([prelude, code].concat(), inputs).unwrap_or_else(|exception| {
-        let skipped = prelude.lines().count() as u32;
-        let lines = exception.traceback().iter().map(|frame| frame.start.line);
-        Ending::Raised(Raised {
-            kind: exception.exc_type().to_string(),
-            lines: lines.filter(|line| *line > skipped).map(|line| line - skipped).collect(),
-            message: exception.into_message().unwrap_or_default(),
-        })
-    })
+    execute([prelude, code].concat(), inputs)
+        .unwrap_or_else(|exception| Ending::Raised(describe(&exception, prelude.lines().count())))
+}
+
+/// As CPython would name it, with the lines that come after the prelude.
+fn describe(exception: &MontyException, prelude_lines: usize) -> Raised {
+    let (kind, skipped) = (exception.exc_type().to_string(), prelude_lines as u32);
+    let lines = exception.traceback().iter().map(|frame| frame.start.line);
+    Raised {
+        kind: kind.rsplit('.').next().unwrap_or_default().into(),
+        message: match (exception.exc_type(), exception.message()) {
+            (ExcType::KeyError, Some(key)) => StringRepr(key).to_string(),
+            (_, message) => message.unwrap_or_default().into(),
+        },
+        lines: lines.filter(|line| *line > skipped).map(|line| line - skipped).collect(),
+    }
 }
 
 fn execute(code: String, inputs: Vec<u8>) -> Result<Ending, MontyException> {

@@ -77,6 +77,11 @@ async fn each_ending_is_reported() {
         ("stop = _ph_stopped\nstop()", Request::Stopped),
         ("_ph_raised('Mine', 'why', 4)", exception("Mine", "why", &[4])),
         ("def f():\n  raise ValueError('no')\n\nf()", exception("ValueError", "no", &[4, 2])),
+        ("{}['b']", exception("KeyError", "'b'", &[1])),
+        (
+            "import json\njson.loads('')",
+            exception("JSONDecodeError", "Expecting value: line 1 column 1 (char 0)", &[2]),
+        ),
         ("x = 1\nnope()", exception("NameError", "name 'nope' is not defined", &[2])),
         (
             "x = 1\n_ph_return(1e999)",
