@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use planhost_plan::call::Limits;
 use wasmtime::component::Linker;
-use wasmtime::{Config, Enabled, PoolingAllocationConfig, WasmFeatures};
+use wasmtime::{Config, Enabled, OperatorCost, PoolingAllocationConfig, WasmFeatures};
 
 use super::ticker::Ticker;
 use super::warm::{self, WarmInstances};
@@ -79,6 +79,15 @@ impl Engines {
         // The interpreter makes no slow host calls, so fuel alone can make it yield.
         config.epoch_interruption(false);
         config.max_wasm_stack(SCRIPT_STACK).async_stack_size(SCRIPT_STACK + (1 << 20));
+        // Half of the interpreter's instructions only name a register or a constant, and take no time.
+        config.operator_cost(OperatorCost {
+            LocalGet: 0,
+            LocalSet: 0,
+            LocalTee: 0,
+            I32Const: 0,
+            I64Const: 0,
+            ..OperatorCost::new()
+        });
         if self.pooled().is_none() {
             check_bounds(&mut config);
         }

@@ -14,7 +14,7 @@ use crate::share::{Holder, MemoryShare, Shared};
 use crate::store::{Limiter, PauseCell};
 
 /// A running script is interrupted each time it has burnt this much, about every 0.2 ms.
-pub(super) const FUEL_PER_POLL: u64 = 1_000_000;
+pub(super) const FUEL_PER_POLL: u64 = 500_000;
 
 /// All that is the same for every instance.
 pub(super) struct Linked {

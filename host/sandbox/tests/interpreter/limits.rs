@@ -1,8 +1,8 @@
 //! Scripts that would never end, or take too much.
 
-use planhost_plan::Object;
 use planhost_plan::call::interpreter::{Answer, Request};
 use planhost_plan::call::{Limits, code};
+use planhost_plan::{Object, Value};
 use serde_json::json;
 
 use crate::support::{Script, raised, returned, start};
@@ -51,6 +51,23 @@ async fn memory_bounds_the_whole_session() {
 
     let huge = Answer::Start(Object::from_iter([("text", "x".repeat(33 << 20).into())]));
     assert!(Script::limited("1", limits).await.failure(huge).await.is_host(code::OUT_OF_MEMORY));
+}
+
+#[tokio::test]
+async fn a_report_on_100_000_rows_fits_the_default_limits() {
+    let row = |n: usize| {
+        let cell =
+            |column: usize| (format!("column {column}"), format!("{}", n * 8 + column).into());
+        Value::from((0..8).map(cell).collect::<Object>())
+    };
+    let inputs = Object::from_iter([("rows", (0..100_000).map(row).collect::<Vec<_>>().into())]);
+    let code = "totals = {}
+for row in _ph_inputs['rows']:
+    key = row['column 0'][-1]
+    totals[key] = totals.get(key, 0) + int(row['column 1']) * float(row['column 2'])
+[len(totals), sorted(_ph_inputs['rows'], key=lambda row: -int(row['column 3']))[0]['column 0']]";
+    let request = Script::new(code).await.answer(Answer::Start(inputs)).await;
+    assert_eq!(request, returned(json!([5, "799992"])));
 }
 
 #[tokio::test]
