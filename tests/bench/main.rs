@@ -13,6 +13,7 @@ mod memory;
 mod peers;
 mod plans;
 mod rig;
+mod scripts;
 mod startup;
 mod steps;
 
@@ -20,12 +21,13 @@ use rig::Rig;
 
 type Group = (&'static str, fn(&Rig));
 
-const GROUPS: [Group; 9] = [
+const GROUPS: [Group; 10] = [
     ("steps", steps::chain),
     ("payload", steps::payload),
     ("scale", steps::scale),
     ("journal", steps::journal),
     ("checker", checker::all),
+    ("scripts", scripts::all),
     ("parallel", load::parallel),
     ("fairness", load::fairness),
     ("memory", memory::all),

@@ -30,6 +30,8 @@ pub fn all(_: &Rig) {
         "×",
         AtMost(8.0),
     );
+    // Once beforehand, or the peak would be that of compiling its plugins.
+    ask("crowd");
     show_one(
         "1,000 concurrent runs: the process's peak",
         ask("crowd")[0] / 1024.0,

@@ -1,4 +1,4 @@
-//! Extism and LangGraph. Each runs in a process of its own, which times the work that a line asks for.
+//! Extism, LangGraph and CPython. Each runs in a process of its own, which times the work that a line asks for.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -21,6 +21,12 @@ impl Peer {
             command.arg(script);
             command
         }))
+    }
+
+    pub fn cpython() -> Self {
+        let mut command = Command::new("python3");
+        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/.peers/cpython_peer.py"));
+        Self::start(Some(command))
     }
 
     fn start(command: Option<Command>) -> Self {
