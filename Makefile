@@ -75,6 +75,7 @@ lint: wasm-target
 test-all: test test-tools
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	$(TOOLS_PATH) interpreter/check.sh
+	$(TOOLS_PATH) host/plan/src/script/library/check.sh
 	npm run --prefix plugins/sdk-js lint
 	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
 

@@ -5,6 +5,7 @@ mod examples;
 mod fronts;
 mod hooks;
 mod language;
+mod python;
 mod running;
 mod stopping;
 pub mod world;

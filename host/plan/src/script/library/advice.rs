@@ -19,10 +19,7 @@ const BUILTINS: Table = &[
     ("input", PARAMETER),
     ("globals locals vars dir", "keep the values in a dict"),
     ("delattr", "set the attribute to `None`"),
-    (
-        "hash id",
-        "its result differs from run to run: compare with `==` or `is`, or use `hashlib.sha256`",
-    ),
+    ("id", "compare with `is`"),
     ("bytearray memoryview", "use `bytes`, or a list of integers"),
     ("aiter anext", "use `iter` and `next`"),
     ("breakpoint help", "use `print`"),

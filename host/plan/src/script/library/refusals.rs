@@ -47,6 +47,7 @@ pub(in crate::script) fn check(analysis: &Analysis<'_>, report: &mut Report<'_>)
         report,
         own_names: HashSet::default(),
         modules: HashSet::default(),
+        is_in_hash: false,
         methods: Vec::new(),
     };
     walk.visit_body(analysis.body);
@@ -68,6 +69,8 @@ struct Walk<'w, 'a, 'r> {
     /// Those of its functions, and of the attributes that it sets.
     own_names: HashSet<&'w str>,
     modules: HashSet<&'w str>,
+    /// Whether the walk is inside a `def __hash__`, where the number that `hash` gives is never seen.
+    is_in_hash: bool,
     /// Each use of a name from the tables above, with its module and advice.
     methods: Vec<(&'w str, TextRange, Option<&'static str>, &'static str)>,
 }
@@ -129,10 +132,13 @@ impl<'w> Walk<'w, '_, '_> {
 
 impl<'w> Visitor<'w> for Walk<'w, '_, '_> {
     fn visit_stmt(&mut self, stmt: &'w Stmt) {
+        let was_in_hash = self.is_in_hash;
         if let Stmt::FunctionDef(function) = stmt {
             self.own_names.insert(function.name.as_str());
+            self.is_in_hash |= &function.name == "__hash__";
         }
         visitor::walk_stmt(self, stmt);
+        self.is_in_hash = was_in_hash;
     }
 
     fn visit_annotation(&mut self, _: &'w Expr) {}
@@ -146,8 +152,13 @@ impl<'w> Visitor<'w> for Walk<'w, '_, '_> {
             }
             _ => {}
         }
-        if let Some(Meaning::Library(path)) = self.analysis.meaning(expr) {
-            self.modules.extend(path.split('.').next());
+        match self.analysis.meaning(expr) {
+            Some(Meaning::Library(path)) => self.modules.extend(path.split('.').next()),
+            Some(Meaning::Builtin("hash")) if !self.is_in_hash => self.report.unsupported(
+                expr.range(),
+                "`hash` is supported only in `__hash__`; for a number that stays the same, use `hashlib`",
+            ),
+            _ => {}
         }
         visitor::walk_expr(self, expr);
     }

@@ -156,8 +156,8 @@ def _ph_datetime_time_fromisoformat(text: Any) -> _ph_datetime.time:
 
 def _ph_datetime_datetime_fromisoformat(text: Any) -> _ph_datetime.datetime:
     try:
-        # Monty's own is much faster, and right for the usual form.
-        if text[4:17:3] == "--T::" and text[-1] != "z":
+        # Monty's own is much faster, and right for the usual forms.
+        if (text[4:17:3] in ("--T::", "-- ::") and text[-1] != "z") or (len(text) == 10 and text[4] == "-"):
             return _ph_datetime.datetime.fromisoformat(text)
     except (ValueError, TypeError, KeyError):
         pass

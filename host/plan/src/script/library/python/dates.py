@@ -31,10 +31,12 @@ def _ph_call_datetime_timedelta(
     weeks: Any = 0,
 ) -> _ph_datetime.timedelta:
     """Monty's takes no floats."""
-    parts = (days, seconds, microseconds, milliseconds, minutes, hours, weeks)
     try:
-        return _ph_datetime.timedelta(days, seconds, microseconds, milliseconds, minutes, hours, weeks)
+        return _ph_datetime.timedelta(
+            days, seconds, microseconds, milliseconds=milliseconds, minutes=minutes, hours=hours, weeks=weeks
+        )
     except TypeError:
+        parts = (days, seconds, microseconds, milliseconds, minutes, hours, weeks)
         if not all([isinstance(part, (int, float)) for part in parts]):
             raise
     whole, fraction = 0, 0.0

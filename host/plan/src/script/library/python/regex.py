@@ -134,21 +134,28 @@ class _ph_re_Pattern:
         found = self._engine(string, r"\A", r"\z").search(string)
         return found and _ph_re_Match(self, string, found)
 
+    def _one_by_one(self, text: str, pos: int, endpos: Any) -> list[Any]:
+        """Always right, but copies the rest of the text for each match."""
+        matches: list[Any] = []
+        match = self.search(text, pos, endpos)
+        while match:
+            matches.append(match)
+            match.pos = matches[0].pos
+            match = self._find(text, match.end(), endpos, "(?s:.*?)", "", not match[0])
+        return matches
+
     def _matches(self, text: str, pos: int = 0, endpos: Any = None) -> list[Any]:
-        if pos or endpos is not None or (self._parsed.is_reluctant and not self._is_plain):
-            matches: list[Any] = []
-            match = self.search(text, pos, endpos)
-            while match:
-                matches.append(match)
-                match = self._find(text, match.end(), endpos, "(?s:.*?)", "", not match[0])
-            for match in matches:
-                match.pos = matches[0].pos
-            return matches
+        if pos or endpos is not None:
+            return self._one_by_one(text, pos, endpos)
         found = self._engine(text).finditer(text)
         if not self._is_plain:
             skipped = {it.end() for it in found} - {it.start() for it in found}
             found += [it for it in self._engine(text, "", "", True).finditer(text) if it.start() in skipped]
             found.sort(key=lambda it: it.start())
+            # After an empty match, CPython also tries for a longer one at the same place.
+            for it in found if self._parsed.is_reluctant else []:
+                if not it.group() and self._find(text, it.start(), None, "", "", True):
+                    return self._one_by_one(text, 0, None)
         return [_ph_re_Match(self, text, it) for it in found]
 
     def finditer(self, string: str, pos: int = 0, endpos: Any = None) -> Any:
