@@ -55,7 +55,7 @@ _ph_typing_Dict = dict
 _ph_typing_FrozenSet = frozenset
 _ph_typing_List = list
 _ph_typing_Set = set
-_ph_typing_Tuple = tuple
+_ph_typing_Tuple: Any = tuple
 
 _ph_typing_Callable = _ph_collections_abc_Callable
 _ph_typing_Collection = _ph_collections_abc_Collection
