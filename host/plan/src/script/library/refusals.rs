@@ -104,6 +104,12 @@ impl<'w> Walk<'w, '_, '_> {
             return;
         }
         arguments::check_method(name, &call.arguments, self.report);
+        // That of text takes two arguments, and that of a date takes keywords.
+        if name == "replace"
+            && matches!(*call.arguments.args, [ref only] if !only.is_starred_expr())
+        {
+            self.methods.push((name, method.attr.range(), Some("pathlib"), FILES));
+        }
         if let Some((module, _, advice)) = METHODS
             .iter()
             .find(|(_, names, _)| names.contains(name) && names.split(' ').any(|it| it == name))
