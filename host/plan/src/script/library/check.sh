@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/../.."
 config=script/library/pyproject.toml
-tests=../../../tests/e2e/scripts/python
+tests=../../../tests/e2e/scripts
 export MYPY_CACHE_DIR=../../../target/script-prelude/mypy RUFF_NO_CACHE=true
 
 ruff format --config $config --check script $tests

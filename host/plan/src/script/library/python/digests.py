@@ -70,6 +70,10 @@ class _ph_uuid_UUID:
     def __repr__(self) -> str:
         return f"UUID('{self}')"
 
+    def _ph_json(self) -> str:
+        """What it is as an output, or as an input of a call."""
+        return str(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _ph_uuid_UUID) and self.hex == other.hex
 
