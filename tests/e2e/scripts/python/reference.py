@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import sys
+import uuid
 import warnings
 
 
@@ -19,7 +20,7 @@ def outputs(script):
     found = {} if value is None else dict(value) if isinstance(value, dict) else {"result": value}
     if printed.getvalue():
         found["printed"] = printed.getvalue()
-    return json.loads(json.dumps(found, allow_nan=False))
+    return json.loads(json.dumps(found, allow_nan=False, default=uuid.UUID.__str__))
 
 
 def outcome(script):
