@@ -14,6 +14,7 @@ mod peers;
 mod plans;
 mod rig;
 mod scripts;
+mod serving;
 mod startup;
 mod steps;
 
@@ -21,7 +22,7 @@ use rig::Rig;
 
 type Group = (&'static str, fn(&Rig));
 
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("steps", steps::chain),
     ("payload", steps::payload),
     ("scale", steps::scale),
@@ -32,6 +33,7 @@ const GROUPS: [Group; 10] = [
     ("fairness", load::fairness),
     ("memory", memory::all),
     ("startup", startup::all),
+    ("serving", serving::all),
 ];
 
 fn main() {

@@ -16,5 +16,6 @@ mod planner;
 mod plugins;
 mod released;
 mod scripts;
+mod serving;
 mod support;
 mod undo;

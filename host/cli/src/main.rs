@@ -47,7 +47,7 @@ enum Command {
     Journal(journal::Command),
     #[command(flatten)]
     Author(author::Command),
-    /// Serve plans to an MCP client, on standard input and output
+    /// Serve plans to MCP clients, on standard input and output or over HTTP
     Serve(commands::serve::Args),
     /// Write the schemas of an MCP server's outputs, from the results in the journal
     Learn(commands::learn::Args),

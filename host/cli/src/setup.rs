@@ -51,10 +51,20 @@ impl<'a> Setup<'a> {
 
     /// Starts the MCP servers and loads the plugins, compiling those that the cache lacks.
     pub async fn open(&self, journaled: Journaled, calls: Calls<'_>) -> anyhow::Result<LoadedHost> {
-        let journal = match journaled {
-            Journaled::Yes if !self.shared.no_journal => Some(journal_for_runs()?),
-            _ => None,
-        };
+        self.open_on(self.journal(journaled)?, calls).await
+    }
+
+    /// The journal that the command's runs are recorded in, if they are.
+    pub fn journal(&self, journaled: Journaled) -> anyhow::Result<Option<Journal>> {
+        (journaled == Journaled::Yes && !self.shared.no_journal).then(journal_for_runs).transpose()
+    }
+
+    /// As [`open`](Self::open), with a journal that is open already.
+    pub async fn open_on(
+        &self,
+        journal: Option<Journal>,
+        calls: Calls<'_>,
+    ) -> anyhow::Result<LoadedHost> {
         let loader = Loader::new(&self.config).on_warning(|warning| render::warning(warning));
         let loader = match calls {
             Calls::Anything => loader,

@@ -23,9 +23,11 @@ mod error;
 mod file;
 mod host;
 mod planner;
+mod serving;
 
 pub use error::Error;
 pub use file::Config;
 pub use host::{LoadedHost, Loader};
 pub use planhost_mcp::Warning;
 pub use planner::{PlannerSettings, without_planner};
+pub use serving::Tokens;

@@ -1,5 +1,5 @@
 //! The Model Context Protocol, both ways: [`Servers`] makes actions of other servers' tools, and
-//! [`Service`] offers a host's plans to a client, over any byte stream.
+//! [`Service`] offers a host's plans to a client, over any byte stream. [`HttpServer`] offers them to many.
 //!
 //! ```
 //! use planhost::{Action, Host};
@@ -25,6 +25,7 @@
 //! # Ok(()) }
 //! ```
 
+pub mod agent;
 mod client;
 mod protocol;
 mod serve;
@@ -33,4 +34,4 @@ mod sys;
 pub use client::{
     LearnError, Learnt, RemoteTool, ServerConfig, Servers, StartError, Warning, learn,
 };
-pub use serve::{ServeError, Service};
+pub use serve::{HttpServer, Refusal, ServeError, ServeSettings, Service, Tenant, random_token};

@@ -5,6 +5,7 @@ mod builder;
 mod error;
 mod event;
 mod host;
+mod missing_grants;
 mod run;
 mod scope;
 mod scope_builder;

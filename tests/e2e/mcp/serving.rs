@@ -87,7 +87,7 @@ fn a_request_cannot_grant_and_faulty_ones_are_told_so() {
     }
     let unexposed = client.request("tools/call", json!({"name": "math_add"}));
     assert_eq!(unexposed["error"]["message"], "there is no tool `math_add`");
-    desk.planhost(&["serve", "--confirm"]).exits(2).says("cannot ask anyone");
+    desk.planhost(&["serve", "--confirm", "--no-journal"]).exits(2).says("needs the journal");
 }
 
 #[test]

@@ -1,19 +1,22 @@
 //! The config file.
 
 mod fault;
+mod grants;
 mod origin;
 mod paths;
 mod plugin;
+mod tenant;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use planhost::{HostBuilder, Limits, Plugin, Source};
-use planhost_mcp::ServerConfig;
+use planhost_mcp::{ServeSettings, ServerConfig};
 use serde::Deserialize;
 
 use self::plugin::PluginTable;
+use self::tenant::TenantTable;
 use crate::{Error, PlannerSettings};
 
 /// What a config file says. The default stands for no file: the standard plugins, and no grants.
@@ -22,10 +25,13 @@ use crate::{Error, PlannerSettings};
 pub struct Config {
     plugins: BTreeMap<String, PluginTable>,
     tasks: BTreeMap<String, TaskFile>,
-    limits: Limits,
+    pub(crate) limits: Limits,
     /// The `[planner]` table.
     pub planner: PlannerSettings,
     mcp: BTreeMap<String, ServerConfig>,
+    /// The `[serve]` table.
+    pub serve: ServeSettings,
+    pub(crate) tenants: BTreeMap<String, TenantTable>,
     writable_code: bool,
     #[serde(skip)]
     file: Option<PathBuf>,
@@ -50,7 +56,9 @@ impl Config {
         let text = planhost_plan::text::decode(&bytes)
             .map_err(|error| unreadable(io::Error::new(io::ErrorKind::InvalidData, error)))?;
         let config = toml::from_str(&text).map_err(|error| fault::explain(&error, &text, path))?;
-        Ok(Self { file: Some(std::path::absolute(path).map_err(unreadable)?), ..config })
+        let config = Self { file: Some(std::path::absolute(path).map_err(unreadable)?), ..config };
+        config.serve.validate().map_err(|cause| config.fault("[serve]".into(), cause))?;
+        Ok(config)
     }
 
     /// The absolute path of the file that was read.
@@ -141,7 +149,7 @@ impl Config {
         self.fault(format!("[tasks] `{name}`"), cause)
     }
 
-    fn fault(&self, entry: String, cause: String) -> Error {
+    pub(crate) fn fault(&self, entry: String, cause: String) -> Error {
         Error::Entry { file: self.file.clone().unwrap_or_default(), entry, cause }
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use planhost::{Grants, Limits, Plugin};
+use planhost::{Limits, Plugin};
 use serde::Deserialize;
 
+use super::grants::GrantLists;
 use super::origin::Origin;
-use super::paths::{resolve, resolve_mount};
+use super::paths::resolve;
 
 /// Where a plugin comes from, and what it alone is granted.
 #[derive(Clone, Default, Deserialize)]
@@ -45,24 +46,8 @@ impl PluginTable {
         for (key, setting) in &self.settings {
             plugin = plugin.setting(key, setting.text());
         }
-        Ok(plugin.grants(self.grants(dir)?).limits(self.limits))
-    }
-
-    fn grants(&self, dir: &Path) -> Result<Grants, String> {
-        let mut grants = Grants::default();
-        for name in &self.env {
-            grants = grants.allow_env(name);
-        }
-        for mount in &self.read {
-            grants = grants.allow_read(resolve_mount(dir, mount)?);
-        }
-        for mount in &self.write {
-            grants = grants.allow_write(resolve_mount(dir, mount)?);
-        }
-        for origin in &self.http {
-            grants = origin.grant(grants);
-        }
-        Ok(grants)
+        let Self { read, write, env, http, .. } = self;
+        Ok(plugin.grants(GrantLists { read, write, env, http }.grants(dir)?).limits(self.limits))
     }
 }
 

@@ -1,44 +1,60 @@
 //! Answers a client's requests.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::http::request::Parts;
 use futures::future::{BoxFuture, Shared};
-use planhost::{ActionList, Object, Rejected, Report, Run, Scope, Source};
+use parking_lot::Mutex;
+use planhost::journal::JournalError;
+use planhost_plan::text::{Clipped, shorten};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorData,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CancelledNotificationParam, ErrorData,
+    ListToolsResult, PaginatedRequestParams, RequestId, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{RoleServer, ServerHandler};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Value as Json, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{progress, tools};
+use super::caller::Caller;
+use super::error::Refusal;
+use super::results::{self, Shape};
+use super::runs::Runs;
+use super::{plan_tools, run_tools, tools};
+use crate::agent::Budget;
 
-const INSTRUCTIONS: &str = "planhost runs many tool calls as one plan, which it checks before \
-    anything runs. Call list_actions to see what a plan can do, then run_plan.";
+const INSTRUCTIONS: &str = "planhost runs many tool calls as one Python script or JSON plan, \
+    which it checks before anything runs. Call list_actions to see what a plan can do, then run_plan.";
+/// A refusal may quote the arguments, and must stay within the smallest `reply_kb`.
+const MAX_REFUSAL_BYTES: usize = 400;
 
 type Request = RequestContext<RoleServer>;
+/// Pending while the host is being built, and `None` if that failed.
+pub type FutureRuns = Shared<BoxFuture<'static, Option<Arc<Runs>>>>;
 
-pub struct Handler {
-    /// Pending while the host is being built, and `None` if that failed.
-    pub host: Shared<BoxFuture<'static, Option<Scope>>>,
-    /// Cancelled once the client has gone, or serving is given up.
-    pub closed: CancellationToken,
+/// Which tools there are, and how they answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Offer {
     pub exposes_actions: bool,
+    /// Set for replies that suit a model.
+    pub agent: Option<Budget>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlanArguments {
-    plan: Json,
-    inputs: Option<serde_json::Map<String, Json>>,
+/// Who is at the other end.
+pub enum Client {
+    /// The user's own program, whose runs end with it. The token is cancelled when it has gone.
+    Local(CancellationToken),
+    /// One of many. Its runs go on without it, and it approves nothing.
+    Remote,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ListArguments {
-    name: Option<String>,
+/// Serves one session, or one request that has none.
+pub struct Handler {
+    runs: FutureRuns,
+    offer: Offer,
+    client: Client,
+    /// For each call under way, what cancels its run.
+    calls: Mutex<HashMap<RequestId, CancellationToken>>,
 }
 
 impl ServerHandler for Handler {
@@ -53,10 +69,11 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Request,
     ) -> Result<ListToolsResult, ErrorData> {
-        let mut offered = tools::own().map_err(internal_error)?;
-        if self.exposes_actions {
-            offered
-                .extend(tools::of_actions(&self.host().await?.catalog()).map_err(internal_error)?);
+        let for_agent = self.offer.agent.is_some();
+        let mut offered = tools::own(for_agent).map_err(internal_error)?;
+        if self.offer.exposes_actions {
+            let catalog = self.runs().await?.scope.catalog();
+            offered.extend(tools::of_actions(&catalog, for_agent).map_err(internal_error)?);
         }
         Ok(ListToolsResult::with_all_items(offered))
     }
@@ -66,128 +83,130 @@ impl ServerHandler for Handler {
         call: CallToolRequestParams,
         request: Request,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (host, arguments) = (self.host().await?, call.arguments.unwrap_or_default().into());
-        let result = match &*call.name {
-            "run_plan" => self.run_plan(&host, arguments, &request).await,
-            "check_plan" => check_plan(&host, arguments).await,
-            "list_actions" => list_actions(&host, arguments),
-            tool => {
-                let run = host.action(&self.exposed(&host, tool)?).run(arguments);
-                Ok(action_result(self.follow(run, 1, &request).await))
-            }
+        let cancelled = match &self.client {
+            Client::Local(gone) => gone.child_token(),
+            Client::Remote => CancellationToken::new(),
         };
-        // The protocol wants faulty arguments as a result, which the model sees and can mend.
-        Ok(CallToolResponse::Complete(result.unwrap_or_else(failed)))
+        self.calls.lock().insert(request.id.clone(), cancelled.clone());
+        let parent = request.meta.get_traceparent().map(|id| (id, request.meta.get_tracestate()));
+        let (parent, state) = parent
+            .or_else(|| Some((header(&request, "traceparent")?, header(&request, "tracestate"))))
+            .unzip();
+        let answer = self.answer(call, &request, cancelled.clone());
+        let answer = Box::pin(planhost_telemetry::continue_trace(parent, state.flatten(), answer));
+        let result = self.forward_cancel(answer, &request, &cancelled).await;
+        self.calls.lock().remove(&request.id);
+        result
+    }
+
+    async fn on_cancelled(
+        &self,
+        notice: CancelledNotificationParam,
+        _: NotificationContext<RoleServer>,
+    ) {
+        if let Some(call) = notice.request_id.and_then(|id| self.calls.lock().get(&id).cloned()) {
+            call.cancel();
+        }
     }
 }
 
 impl Handler {
-    async fn host(&self) -> Result<Scope, ErrorData> {
-        let host = self.host.clone().await;
-        host.ok_or_else(|| internal_error("planhost could not start: see its standard error"))
+    pub fn new(runs: FutureRuns, offer: Offer, client: Client) -> Self {
+        Self { runs, offer, client, calls: Mutex::default() }
     }
 
-    /// The action that is offered as `tool`.
-    fn exposed(&self, host: &Scope, tool: &str) -> Result<String, ErrorData> {
-        let catalog = host.catalog();
-        let found = catalog.tool_names().find(|(name, _)| self.exposes_actions && *name == tool);
-        let unknown = || ErrorData::invalid_params(format!("there is no tool `{tool}`"), None);
-        found.map(|(_, entry)| entry.def.name.to_string()).ok_or_else(unknown)
+    async fn runs(&self) -> Result<Arc<Runs>, ErrorData> {
+        let runs = self.runs.clone().await;
+        runs.ok_or_else(|| internal_error("planhost could not start: see its standard error"))
     }
 
-    async fn run_plan(
+    /// A request's own token is also cancelled when its connection drops. A remote client's run
+    /// outlasts that, and is cancelled only by a notification.
+    async fn forward_cancel<T>(
         &self,
-        host: &Scope,
-        arguments: Json,
+        mut answer: impl Future<Output = T> + Unpin,
         request: &Request,
-    ) -> Result<CallToolResult, String> {
-        let PlanArguments { plan, inputs } = read(arguments)?;
-        let report = match check(host, plan).await? {
-            Ok(list) => {
-                let run = host.run(&list).inputs(Json::from(inputs));
-                self.follow(run, list.program().steps.len(), request).await
+        cancelled: &CancellationToken,
+    ) -> T {
+        if matches!(self.client, Client::Local(_)) {
+            if let Some(result) = request.ct.run_until_cancelled(&mut answer).await {
+                return result;
             }
-            Err(rejected) => Report::from(&rejected),
-        };
-        Ok(structured(json!(report), report.succeeded()))
-    }
-
-    async fn follow(&self, run: Run, steps: usize, request: &Request) -> Report {
-        let handle = run.start();
-        let finish = async {
-            progress::relay(handle.events(), steps, request).await;
-            handle.report().await
-        };
-        tokio::select! {
-            biased;
-            () = request.ct.cancelled() => {}
-            () = self.closed.cancelled() => {}
-            report = finish => return report,
+            cancelled.cancel();
         }
-        handle.cancel();
-        handle.report().await
+        answer.await
+    }
+
+    async fn answer(
+        &self,
+        call: CallToolRequestParams,
+        request: &Request,
+        cancelled: CancellationToken,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let runs = self.runs().await?;
+        let action = self.exposed(&runs, &call.name)?;
+        let shape = match self.offer.agent {
+            Some(budget) => Shape::ShortReport(budget),
+            None if action.is_some() => Shape::Outputs,
+            None => Shape::WholeReport,
+        };
+        let may_approve = matches!(self.client, Client::Local(_));
+        let mut caller = Caller { runs, request, cancelled, shape, may_approve, round: 0 };
+        let arguments = call.arguments.unwrap_or_default().into();
+        let result = match (call.request_state, action, &*call.name, self.offer.agent) {
+            (Some(state), ..) => {
+                caller.take_input(&state, call.input_responses.unwrap_or_default()).await
+            }
+            (_, Some(action), ..) => plan_tools::run_action(&caller, &action, arguments).await,
+            (.., "run_plan", _) => plan_tools::run_plan(&caller, arguments).await,
+            (.., "check_plan", _) => plan_tools::check_plan(&caller, arguments).await,
+            (.., "get_run", Some(size)) => run_tools::get_run(&caller, arguments, size).await,
+            (.., "resume_run", Some(size)) => run_tools::resume_run(&caller, arguments, size).await,
+            (.., "cancel_run", Some(size)) => run_tools::cancel_run(&caller, arguments, size).await,
+            _ => plan_tools::list_actions(&caller, arguments).await,
+        };
+        // The protocol wants faulty arguments as a result, which the model sees and can mend.
+        Ok(result.unwrap_or_else(|refusal| results::failed(self.explain(&refusal)).into()))
+    }
+
+    /// The action that is offered as `tool`, or `None` for one of the server's own tools.
+    fn exposed(&self, runs: &Runs, tool: &str) -> Result<Option<String>, ErrorData> {
+        if tools::is_own(tool, self.offer.agent.is_some()) {
+            return Ok(None);
+        }
+        let catalog = runs.scope.catalog();
+        match catalog.tool_names().find(|(name, _)| self.offer.exposes_actions && *name == tool) {
+            Some((_, entry)) => Ok(Some(entry.def.name.to_string())),
+            None => {
+                let message = format!("there is no tool `{}`", Clipped(tool, 100));
+                Err(ErrorData::invalid_params(message, None))
+            }
+        }
+    }
+
+    /// The journal's faults name the server's files, which are no business of a remote client.
+    fn explain(&self, refusal: &Refusal) -> String {
+        let text = match (refusal, &self.client) {
+            (
+                Refusal::Journal(
+                    JournalError::BadReply { .. }
+                    | JournalError::NotSuspended(_)
+                    | JournalError::Live(_),
+                ),
+                _,
+            ) => refusal.to_string(),
+            (Refusal::Journal(error), Client::Remote) => {
+                tracing::warn!("a request failed: {error}");
+                "the server cannot read this run or go on with it: tell its operator".to_owned()
+            }
+            _ => refusal.to_string(),
+        };
+        if self.offer.agent.is_some() { shorten(&text, MAX_REFUSAL_BYTES) } else { text }
     }
 }
 
-async fn check_plan(host: &Scope, arguments: Json) -> Result<CallToolResult, String> {
-    let PlanArguments { plan, inputs } = read(arguments)?;
-    let checked = check(host, plan).await?;
-    let diagnostics = checked.as_ref().map_or_else(Rejected::diagnostics, ActionList::warnings);
-    let refusal = checked.as_ref().ok().zip(inputs).and_then(|(list, inputs)| {
-        let inputs: Object = inputs.into_iter().map(|(name, value)| (name, value.into())).collect();
-        list.bind_inputs(&inputs).err()
-    });
-    let passed = checked.is_ok() && refusal.is_none();
-    let mut verdict =
-        json!({"status": if passed { "ok" } else { "rejected" }, "diagnostics": diagnostics});
-    if let Some(refusal) = refusal {
-        verdict["error"] = json!(refusal);
-    }
-    Ok(structured(verdict, passed))
-}
-
-fn list_actions(host: &Scope, arguments: Json) -> Result<CallToolResult, String> {
-    let ListArguments { name } = read(arguments)?;
-    Ok(structured(tools::listing(&host.catalog(), name.as_deref().unwrap_or_default())?, true))
-}
-
-/// On a thread of its own, as a huge plan would hold up other requests.
-async fn check(host: &Scope, plan: Json) -> Result<Result<ActionList, Rejected>, String> {
-    let host = host.clone();
-    let checking = tokio::task::spawn_blocking(move || match plan {
-        Json::String(text) => host.check(text),
-        plan => host.check(Source::from(&plan)),
-    });
-    checking.await.map_err(|error| error.to_string())
-}
-
-fn read<T: DeserializeOwned>(arguments: Json) -> Result<T, String> {
-    T::deserialize(arguments).map_err(|error| format!("invalid arguments: {error}"))
-}
-
-/// A failure has no `structuredContent`, since clients validate that against the `outputSchema`.
-fn action_result(report: Report) -> CallToolResult {
-    let mut result = match &report.error {
-        _ if report.succeeded() => structured(json!(report.outputs), true),
-        Some(error) => failed(error.to_string()),
-        None => failed(report.diagnostics.iter().map(|fault| format!("{fault}\n")).collect()),
-    };
-    for warning in report.steps.iter().flat_map(|step| &step.warnings) {
-        result.content.push(ContentBlock::text(format!("warning: {warning}")));
-    }
-    result
-}
-
-fn structured(content: Json, succeeded: bool) -> CallToolResult {
-    if succeeded {
-        CallToolResult::structured(content)
-    } else {
-        CallToolResult::structured_error(content)
-    }
-}
-
-fn failed(text: String) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(text)])
+fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+    request.extensions.get::<Parts>()?.headers.get(name)?.to_str().ok()
 }
 
 fn internal_error(cause: impl ToString) -> ErrorData {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use planhost::{Event, Events};
+use planhost::{Event, RunHandle};
 use planhost_plan::text::Clipped;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
@@ -12,8 +12,17 @@ use rmcp::service::RequestContext;
 const PAUSE: Duration = Duration::from_millis(250);
 
 /// Returns when the run has ended, or at once if the client asked for no progress.
-pub async fn relay(mut events: Events, steps: usize, request: &RequestContext<RoleServer>) {
+///
+/// `for_model` leaves out the actions' own messages, which may quote data, and names the run, so that
+/// a client that loses its connection can still ask for it.
+pub async fn relay(
+    run: &RunHandle,
+    steps: usize,
+    for_model: bool,
+    request: &RequestContext<RoleServer>,
+) {
     let Some(token) = request.meta.get_progress_token() else { return };
+    let mut events = run.events();
     let total = steps as f64;
     let (mut done, mut last) = (0.0, None::<(f64, Instant)>);
     while let Some(event) = events.next().await {
@@ -36,6 +45,7 @@ pub async fn relay(mut events: Events, steps: usize, request: &RequestContext<Ro
         });
         if is_news {
             last = Some((progress, Instant::now()));
+            let message = if for_model { format!("run {}", run.id()) } else { message };
             let notice = ProgressNotificationParam::new(token.clone(), progress);
             let notice = notice.with_total(total).with_message(message);
             if request.peer.notify_progress(notice).await.is_err() {

@@ -1,4 +1,5 @@
 //! Code that depends on the platform.
 
 pub mod file;
+pub mod handles;
 pub mod process;

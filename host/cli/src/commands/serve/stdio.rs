@@ -1,6 +1,5 @@
-//! `planhost serve`: an MCP server on standard input and output.
+//! `planhost serve` on standard input and output.
 
-use anyhow::ensure;
 use planhost::Scope;
 use planhost_mcp::Service;
 use tokio::sync::oneshot;
@@ -10,30 +9,29 @@ use crate::exit::Exit;
 use crate::options::Shared;
 use crate::setup::{Calls, Journaled, Setup};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Offer each action as a tool of its own, too
-    #[arg(long)]
+pub async fn run(
+    agent: bool,
     expose_actions: bool,
-}
-
-pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
-    ensure!(!shared.confirm, "--confirm cannot ask anyone here: leave approval to the MCP client");
-    ensure!(
-        !shared.step_outputs,
-        "--step-outputs does not apply: a model gets only a plan's outputs"
-    );
-    let setup = Setup::load(shared)?.for_running();
+    setup: &Setup<'_>,
+    shared: &Shared,
+) -> anyhow::Result<Exit> {
     let interrupt = Interrupt::catch(shared)?;
+    let journal = setup.journal(Journaled::Yes)?;
     let (announce, announced) = oneshot::channel();
-    let service =
-        Service::starting(async { announced.await.ok() }).expose_actions(args.expose_actions);
+    let mut service =
+        Service::starting(async { announced.await.ok() }).expose_actions(expose_actions);
+    if agent {
+        service = service.agent(setup.config.serve.reply_kb);
+    }
+    if let Some(journal) = &journal {
+        service = service.journal(journal.clone());
+    }
     // A task of its own, so that the handshake never waits for the host.
     let serving = tokio::spawn(service.serve(tokio::io::stdin(), tokio::io::stdout()));
 
     let mut loaded = None;
     let load = async {
-        let loaded = loaded.insert(setup.open(Journaled::Yes, Calls::Anything).await?);
+        let loaded = loaded.insert(setup.open_on(journal, Calls::Anything).await?);
         announce.send(Scope::clone(loaded.host())).ok();
         std::future::pending().await
     };

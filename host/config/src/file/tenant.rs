@@ -1,0 +1,40 @@
+//! A `[tenants.NAME]` table.
+
+use std::path::{Path, PathBuf};
+
+use planhost::{Host, Limits, ScopeBuilder};
+use serde::Deserialize;
+
+use super::grants::GrantLists;
+use super::origin::Origin;
+
+/// What those who have one token may do.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [tenants.NAME]")]
+pub struct TenantTable {
+    pub token_env: String,
+    pub only: Option<Vec<String>>,
+    #[serde(default)]
+    read: Vec<PathBuf>,
+    #[serde(default)]
+    write: Vec<PathBuf>,
+    #[serde(default)]
+    pub env: Vec<String>,
+    #[serde(default)]
+    http: Vec<Origin>,
+    #[serde(default)]
+    limits: Limits,
+}
+
+impl TenantTable {
+    /// A scope with this table's grants and none of the host's. Its limits replace `defaults`.
+    pub fn scope(&self, host: &Host, dir: &Path, defaults: Limits) -> Result<ScopeBuilder, String> {
+        let Self { read, write, env, http, .. } = self;
+        let grants = GrantLists { read, write, env, http }.grants(dir)?;
+        let scope = host.scope().grants(grants).limits(self.limits.or(defaults));
+        Ok(match &self.only {
+            Some(actions) => scope.only(actions),
+            None => scope,
+        })
+    }
+}
