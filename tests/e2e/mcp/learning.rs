@@ -74,6 +74,30 @@ fn a_learnt_schema_holds_no_data_and_only_warns() {
 }
 
 #[test]
+fn a_learnt_schema_only_warns_in_a_script() {
+    let tracker = Tracker::start();
+    let desk = learnt_desk(&tracker);
+    let script = |verb: &str, value: &str, rest: &str| {
+        desk.write("plan.py", format!("found = tracker.echo(value={value}).value\n{rest}\n"));
+        planhost(&desk, &[verb, "plan.py", "--json"]).exits(0)
+    };
+    for (rest, expected) in [
+        ("return [item['number'] for item in found['items']]", None),
+        ("return [name.upper() for name, count in found['votes'].items() if count]", None),
+        ("return found['title'].lower()", None),
+        ("return found['totl']", Some("warning unverified-output total")),
+        (
+            "return [item['numbr'] for item in found['items']]",
+            Some("warning unverified-output number"),
+        ),
+    ] {
+        assert_eq!(findings(script("check", "{}", rest)), Vec::from_iter(expected), "{rest}");
+    }
+    let unlike = script("run", "{'title': [4]}", "return math.add(a=found['title'][0], b=1)");
+    assert_eq!(unlike.json()["outputs"]["result"], 5);
+}
+
+#[test]
 fn a_learnt_schema_stays_lenient_through_a_task() {
     let tracker = Tracker::start();
     let desk = learnt_desk(&tracker);
