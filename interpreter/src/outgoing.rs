@@ -132,6 +132,9 @@ fn key_text(key: ObjectRef<'_>) -> Result<Cow<'_, str>, Fault> {
         }
         MontyNode::Int(_) | MontyNode::BigInt(_) | MontyNode::Float(_) => key.py_repr(),
         MontyNode::Decimal(text) | MontyNode::Path(text) => text.clone(),
+        MontyNode::ClassInstance { .. } => {
+            return Err(Fault::Opaque(format!("a dict key of type {}", key.type_name())));
+        }
         other => scalars::iso_text(other).ok_or_else(|| {
             let message = format!("a dict key of type {} has no JSON form", key.type_name());
             Fault::raise(ExcType::TypeError, message)

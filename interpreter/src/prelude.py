@@ -34,7 +34,13 @@ def _ph_host_unpack(value: Any, depth: int) -> object:
     if value is None or isinstance(value, (str, int, float, bytes)):
         return value
     if isinstance(value, dict):
-        return {key: _ph_host_unpack(item, depth + 1) for key, item in value.items()}
+        fields = {}
+        for key, item in value.items():
+            name = key._ph_json() if hasattr(type(key), "_ph_json") else key
+            if name in fields:
+                raise ValueError(f"a dict with two keys that become {name!r} has no JSON form")
+            fields[name] = _ph_host_unpack(item, depth + 1)
+        return fields
     if hasattr(type(value), "_ph_json"):
         return _ph_host_unpack(value._ph_json(), depth + 1)
     if hasattr(type(value), "__dataclass_fields__"):

@@ -56,6 +56,7 @@ async fn python_values_take_their_usual_json_form() {
             "{'k': [iter([1]), date(2020, 1, 2), Colour()]}",
             json!({"k": [[1], "2020-01-02", "red"]}),
         ),
+        ("{Colour(): 1}", json!({"red": 1})),
         ("Point(Point(1))", json!({"x": {"x": 1}})),
         ("Point({1: 2}.values())", json!({"x": [2]})),
         (
@@ -89,6 +90,8 @@ async fn what_has_no_json_form_is_named() {
         ("nested(127)", "ValueError: a value that nests over 127 levels"),
         ("nested(5000)", "ValueError: a value that nests over 127 levels"),
         ("{1: 0, '1': 0}", "ValueError: a dict with two keys that become \"1\""),
+        ("{'red': 0, Colour(): 0}", "ValueError: a dict with two keys that become 'red'"),
+        ("{Plain(): 0}", "TypeError: a dict key of type Plain"),
         ("{(1, 2): 0}", "TypeError: a dict key of type tuple"),
         ("nested", "TypeError: <function"),
         ("Plain()", "TypeError: an object of type Plain"),
