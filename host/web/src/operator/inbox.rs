@@ -57,10 +57,13 @@ struct InboxPage {
 }
 
 /// The calls of one run.
+#[derive(Default)]
 struct Group {
     run_id: String,
     cards: Vec<String>,
     left_out: usize,
+    /// Why the run cannot be read.
+    fault: Option<String>,
 }
 
 /// A run in the inbox of a program.
@@ -69,6 +72,8 @@ struct Waiting {
     #[serde(flatten)]
     summary: RunSummary,
     pending: Vec<Pending>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
 }
 
 impl Done {
@@ -89,6 +94,7 @@ impl Group {
             run_id: run.summary.run_id.clone(),
             cards: run.pending.iter().take(most).map(card).collect(),
             left_out: run.pending.len().saturating_sub(most),
+            fault: None,
         }
     }
 }
@@ -114,20 +120,27 @@ pub async fn all(
     let tenants = selection.tenant_choices("/", backend.tenants());
     let show = move |journal: &Journal| {
         let page = selection.page(journal, "/", Some(RunStatus::Suspended), RUNS_A_PAGE)?;
-        // One record at a time: each holds a whole run.
-        let records = page.runs.iter().map(|run| journal.show(&run.run_id));
-        let records = records.filter(|record| match record {
-            Ok(run) => !run.pending.is_empty(),
-            Err(error) => !matches!(error, JournalError::UnknownRun(_)),
-        });
+        // One record at a time: each holds a whole run. One that cannot be read hides no other.
+        let records = page.runs.into_iter().map(|run| (journal.show(&run.run_id), run));
+        let records =
+            records.filter(|(run, _)| !run.as_ref().is_ok_and(|it| it.pending.is_empty()));
         if format == Format::Json {
-            let waiting = |run: RunRecord| Waiting { summary: run.summary, pending: run.pending };
-            let runs = records.map(|run| run.map(waiting)).collect::<Result<Vec<_>, _>>()?;
+            let waiting = |(run, summary): (Result<RunRecord, JournalError>, _)| match run {
+                Ok(run) => Waiting { summary, pending: run.pending, error: None },
+                Err(it) => Waiting { summary, pending: Vec::new(), error: Some(it.to_string()) },
+            };
+            let runs: Vec<_> = records.map(waiting).collect();
             return Ok(Json(json!({"runs": runs, "older": page.older})).into_response());
         }
-        let group = |run: RunRecord| Group::new(&run, CALLS_A_RUN, Some(&selection.tenant));
+        let group = |(run, summary): (Result<RunRecord, JournalError>, RunSummary)| match run {
+            Ok(run) => Group::new(&run, CALLS_A_RUN, Some(&selection.tenant)),
+            Err(error) => {
+                let fault = Some(Problem::from(error).message);
+                Group { run_id: summary.run_id, fault, ..Group::default() }
+            }
+        };
         let page = InboxPage {
-            groups: records.map(|run| run.map(group)).collect::<Result<_, _>>()?,
+            groups: records.map(group).collect(),
             frame: Frame::new(journal, Section::Inbox, "Inbox")?,
             notice: notice.done.map(|done| (done, notice.run)),
             tenants,
@@ -164,7 +177,10 @@ pub fn whole_call(
     misfit: Option<(&Typed, &str)>,
 ) -> Result<Html<String>, Problem> {
     let cards = vec![Card::whole(run, pending, misfit).to_string()];
-    InboxPage::of_run(journal, Group { run_id: run.summary.run_id.clone(), cards, left_out: 0 })
+    InboxPage::of_run(
+        journal,
+        Group { run_id: run.summary.run_id.clone(), cards, ..Group::default() },
+    )
 }
 
 pub fn pending_call<'a>(run: &'a RunRecord, id: &str) -> Result<&'a Pending, Problem> {

@@ -55,10 +55,10 @@ fn each_schema_has_its_controls_and_gives_its_type() {
     let cases = [
         (None, "<textarea name=\"answer\"", "answer=two%0D%0Alines", json!("two\nlines")),
         (Some(json!({"type": "string"})), "<textarea", "answer=12", json!("12")),
-        (Some(json!({"type": "integer"})), "type=\"number\"", "answer=12", json!(12)),
-        (Some(json!({"type": "number"})), "step=\"any\"", "answer=.5", json!(0.5)),
-        (Some(json!({"type": "boolean"})), "<bdi>No</bdi>", "choice=1", json!(false)),
-        (Some(json!({"enum": ["1", 1]})), "type=\"radio\"", "choice=1", json!(1)),
+        (Some(json!({"type": "integer"})), "type=\"number\"", "field0=12", json!(12)),
+        (Some(json!({"type": "number"})), "step=\"any\"", "field0=.5", json!(0.5)),
+        (Some(json!({"type": "boolean"})), "<bdi>No</bdi>", "field0=1", json!(false)),
+        (Some(json!({"enum": ["1", 1]})), "type=\"radio\"", "field0=1", json!(1)),
         (Some(json!({"type": "array"})), "as JSON", "answer=[1]", json!([1])),
         (Some(order_schema()), "name=\"field3\"", "field0=3&field1=1&field2=1&field3=", order),
     ];

@@ -49,7 +49,7 @@ fn a_plans_text_stays_text() {
         pages.push(site.page(&format!("/runs/{}/pending?id={}", parked.run, parked.id)));
     }
     let number = site.park(ask("How many?", Some(json!({"type": "integer"}))));
-    pages.push(site.reply(&number, "decision=answer&answer=\"><img+src=x>document.title").body);
+    pages.push(site.reply(&number, "decision=answer&field0=\"><img+src=x>document.title").body);
     pages.push(site.as_operator("GET", "/runs/%3Cimg%3Edocument.title", "text/html", "").body);
     pages.extend(["/?done=approved&run=%22%3E%3Cimg%3E", "/runs"].map(|path| site.page(path)));
     for page in pages {
@@ -105,4 +105,14 @@ fn lists_are_narrowed_by_tenant_and_status_and_come_in_pages() {
     assert_eq!(inbox.matches("<article").count(), 10);
     assert!(inbox.contains(">52</span>") && inbox.contains("rel=\"next\""), "{inbox}");
     assert_eq!(site.as_operator("GET", "/runs?status=odd", "text/html", "").status, 400);
+}
+
+#[test]
+fn a_damaged_run_hides_no_other() {
+    let site = Site::start();
+    let [damaged, _] = ["first.txt", "second.txt"].map(|name| site.park(write(name, "words")));
+    let journal = rusqlite::Connection::open(site.desk.state_dir().join("journal.db")).unwrap();
+    journal.execute("UPDATE pieces SET text = x'3f0a' WHERE run = ?1", [&damaged.run]).unwrap();
+    let inbox = site.page("/");
+    assert!(inbox.contains("cannot be shown") && inbox.contains("/data/second.txt"), "{inbox}");
 }

@@ -69,8 +69,8 @@ pub fn fields(pending: &Pending, typed: &Typed) -> Vec<Field> {
         }
         None => {
             let mut field = Field::new(WHOLE.to_owned(), "Answer", schema);
-            if let Control::Choice(_) = field.control {
-                field.name = "choice".to_owned();
+            if let Control::Choice(_) | Control::Number(_) = field.control {
+                field.name = "field0".to_owned();
             }
             vec![field]
         }
