@@ -77,7 +77,7 @@ fn a_bad_reply_says_why_and_changes_nothing() {
     let question = site.park(ask("What shall I order?", Some(order_schema())));
     let approval = site.park(write("note.txt", "words"));
     let unknown_call = Parked { run: approval.run.clone(), id: question.id.clone() };
-    let unknown_run = Parked { run: approval.run[..20].to_owned(), id: approval.id.clone() };
+    let unknown_run = Parked { run: approval.run[..12].to_owned(), id: approval.id.clone() };
     let cases = [
         (&question, "decision=answer&field0=0&field1=1&field2=1&field3=kept", 422, ">\nkept<"),
         (&question, "decision=answer&field0=many&field1=1&field2=1", 422, "must be a number"),
