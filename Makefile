@@ -108,9 +108,10 @@ fuzz:
 		-- -dict=tests/.fuzz/plan.dict -max_total_time=600
 
 ## planhost beside bare wasmtime, Extism, LangGraph and CPython. ONLY="steps journal" picks groups.
-bench: $(TARGET)/peers/langgraph/installed $(TARGET)/peers/unused/unused.wasm
+bench: $(TARGET)/venv/installed $(TARGET)/peers/langgraph/installed $(TARGET)/peers/unused/unused.wasm
 	CARGO_TARGET_DIR=$(TARGET)/peers cargo build --locked --release --manifest-path tests/.peers/extism/Cargo.toml
 	BENCH_EXTISM=$(TARGET)/peers/release/extism-peer BENCH_LANGGRAPH_PYTHON=$(TARGET)/peers/langgraph/bin/python \
+		BENCH_MCP_PYTHON=$(TARGET)/venv/bin/python \
 		BENCH_PYTHON_PLUGIN=$(TARGET)/peers/unused/unused.wasm cargo bench --locked -p planhost-cli --bench bench -- $(ONLY)
 
 $(TARGET)/peers/langgraph/installed: tests/.peers/requirements.txt

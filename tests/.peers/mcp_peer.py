@@ -1,4 +1,4 @@
-"""Three tools on the official Python MCP server. Prints its address, and serves until it is killed."""
+"""Three tools on the official Python MCP server. Prints its address, and serves until killed."""
 
 import socket
 

@@ -34,9 +34,9 @@ impl Server {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut address = String::new();
         BufReader::new(process.stdout.take().unwrap()).read_line(&mut address).unwrap();
-        rustls::crypto::ring::default_provider().install_default().ok();
-        let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        Self { process, url: format!("{}/mcp", address.trim()), http }
+        let url = format!("{}/mcp", address.trim());
+        let http = planhost_http::client_for(&url.parse().unwrap()).build().unwrap();
+        Self { process, url, http }
     }
 
     /// The part of its resident memory that no file backs.

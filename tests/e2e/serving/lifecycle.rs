@@ -9,8 +9,8 @@ use serde_json::json;
 use super::server::{self, ACME, Server, gated, newest_run, text};
 use crate::support::{Desk, eventually};
 
-const WRITE_THEN_ASK: &str =
-    "fs.write_text(path='/data/draft', text='')\nreturn human.ask(question='Title?').answer";
+const WRITE_THEN_ASK: &str = "fs.write_text(path='/data/draft', text='', undo_on_failure=True)\n\
+    return human.ask(question='Title?').answer";
 
 fn terminate(server: &Server) {
     kill_process(Pid::from_child(&server.process), Signal::TERM).unwrap();

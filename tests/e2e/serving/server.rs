@@ -308,7 +308,7 @@ pub fn text(value: &Value) -> &str {
 /// A script that writes `/data/NAME.began`, and then goes on only once `/data/NAME.go` exists.
 pub fn gated(name: &str) -> String {
     format!(
-        "fs.write_text(path='/data/{name}.began', text='')\n\
+        "fs.write_text(path='/data/{name}.began', text='', undo_on_failure=True)\n\
          while not fs.stat(path='/data/{name}.go').exists:\n    core.sleep(ms=20)\n\
          fs.append_text(path='/data/{name}.done', text='once')"
     )
