@@ -79,6 +79,7 @@ fn the_standard_actions_come_with_signatures_and_the_grants_as_a_plan_sees_them(
     };
     let all = list(json!({}));
     assert!(all.contains("fs.read_text(path: str, encoding: str = ...) -> {text: str}"), "{all}");
+    assert!(all.contains("fs.copy(from_: str, to: str"), "{all}");
     assert!(all.contains("write /data (fs)") && !all.contains("acme"), "{all}");
     let lacking = all.lines().find(|line| line.contains("lack a grant")).unwrap();
     assert!(lacking.contains("http.get") && !lacking.contains("fs."), "{lacking}");

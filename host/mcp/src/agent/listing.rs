@@ -152,18 +152,26 @@ fn grants(scope: &Scope) -> String {
 
 /// One line for each action, with only the outermost types.
 fn signatures(actions: &[&CatalogEntry]) -> String {
-    let ports = |ports: &[Port], if_optional: &str| {
+    let ports = |ports: &[Port], spell: fn(&str) -> String, if_optional: &str| {
         let mut written = Vec::new();
         for port in ports {
             let ending = if port.required { "" } else { if_optional };
-            written.push(format!("{}{}{ending}", Clipped(&port.name, 60), annotation(port)));
+            written.push(format!(
+                "{}{}{ending}",
+                Clipped(&spell(&port.name), 60),
+                annotation(port)
+            ));
         }
         written.join(", ")
     };
     let mut text = String::new();
     for CatalogEntry { def, .. } in actions {
-        let (inputs, outputs) = (ports(&def.inputs, " = ..."), ports(&def.outputs, "?"));
-        text += &format!("{}({inputs}) -> {{{outputs}}}\n", Clipped(&def.name, 200));
+        let inputs = ports(&def.inputs, stubs::python_name, " = ...");
+        let outputs = ports(&def.outputs, str::to_owned, "?");
+        text += &format!(
+            "{}({inputs}) -> {{{outputs}}}\n",
+            Clipped(&stubs::python_name(&def.name), 200)
+        );
     }
     text + &ungranted(actions)
 }

@@ -42,7 +42,7 @@ impl<'a> Masker<'a> {
         if failure.source == FailureSource::Host && is_fixed {
             return one_line(&failure.message, MAX_CHARS);
         }
-        self.mask(&failure.message)
+        self.mask(failure.message.split(DENIED_BY_SANDBOX).next().unwrap_or_default().trim_end())
     }
 
     /// Whether the plan's text has this text in it.

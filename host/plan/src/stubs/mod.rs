@@ -50,6 +50,11 @@ pub fn for_prompt<'a>(
     write(actions, catalog, Reader::Model)
 }
 
+/// How a script writes the name of an action or an input: `from_` for `from`, and `a_b` for `a-b`.
+pub fn python_name(name: &str) -> String {
+    crate::script::spelling(name)
+}
+
 fn write<'a>(
     actions: impl IntoIterator<Item = &'a ActionDef>,
     catalog: &Catalog,
