@@ -78,6 +78,19 @@ impl<'a> Inferrer<'a> {
         result
     }
 
+    /// As [`invoke`](Self::invoke), for a call that is really made at some later time.
+    pub(super) fn invoke_untimely(
+        &mut self,
+        callee: &Values<'a>,
+        arguments: &Arguments<'a>,
+        at: TextRange,
+    ) -> Values<'a> {
+        let outer = std::mem::replace(&mut self.now.is_untimely, true);
+        let result = self.invoke(callee, arguments, at);
+        self.now.is_untimely = outer;
+        result
+    }
+
     /// Calls `function` with one argument, as `key=` and `map` do.
     pub(super) fn apply(
         &mut self,
@@ -106,7 +119,7 @@ impl<'a> Inferrer<'a> {
 
         let callbacks: Values<'a> = held.iter().filter(|atom| atom.is_function()).collect();
         let anything = Arguments { spread: unknown.clone(), ..Arguments::default() };
-        let results = self.invoke(&callbacks, &anything, at);
+        let results = self.invoke_untimely(&callbacks, &anything, at);
         self.heap.add(id, &results);
         unknown
     }
@@ -193,12 +206,21 @@ impl<'a> Inferrer<'a> {
         self.frames.all[frame].run_in = self.frames.pass;
         let function = &mut self.frames.functions[id];
         (function.run_in, function.running) = (self.frames.pass, Some(frame));
-        let (parameters, body) = (function.parameters, function.body);
+        let (parameters, body, scope) = (function.parameters, function.body, function.scope);
+        let enclosing = self.frames.innermost[scope].replace(frame);
         let (outer, mark) = (self.now, self.flow.mark());
         // The top level and `main` are run once, so their tests choose between no calls.
         let is_conditional = (outer.is_conditional || outer.may_have_left) && !self.is_in_main();
         let expects_missing = outer.expects_missing;
-        self.now = Activation { frame, is_conditional, expects_missing, ..Activation::default() };
+        let known = &self.frames.all[frame];
+        let is_untimely = outer.is_untimely || known.is_shared || known.yielded.is_some();
+        self.now = Activation {
+            frame,
+            is_conditional,
+            expects_missing,
+            is_untimely,
+            ..Activation::default()
+        };
         self.flow.is_reachable = true;
         for (index, parameter) in parameters.into_iter().flatten().enumerate() {
             let values = self.frames.all[frame].parameters.get(index).cloned().unwrap_or_default();
@@ -215,6 +237,7 @@ impl<'a> Inferrer<'a> {
         self.flow.leave_function(mark);
         self.now = outer;
         self.frames.functions[id].running = None;
+        self.frames.innermost[scope] = enclosing;
     }
 
     fn is_in_main(&self) -> bool {
@@ -239,7 +262,7 @@ impl<'a> Inferrer<'a> {
         let anything = Atom::Any.into();
         let unknown =
             Arguments { spread: anything, mappings: Atom::Any.into(), ..Arguments::default() };
-        self.now = Activation::default();
+        self.now = Activation { is_untimely: true, ..Activation::default() };
         loop {
             if let Some(frame) = self.frames.postponed.pop() {
                 if self.frames.all[frame].run_in != pass {

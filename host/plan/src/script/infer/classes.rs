@@ -90,7 +90,7 @@ impl<'a> Inferrer<'a> {
         let unknown = Arguments { spread: Atom::Any.into(), ..Arguments::default() };
         for name in special.collect::<Vec<_>>() {
             let method = self.class_member(id, &classes, name, at).unwrap_or_default();
-            self.invoke(&method, &unknown, at);
+            self.invoke_untimely(&method, &unknown, at);
         }
         Atom::Object(id).into()
     }

@@ -54,6 +54,8 @@ pub(super) struct Function<'a> {
 pub(super) struct Frame<'a> {
     /// `None` at the top level.
     pub function: Option<FunctionId>,
+    /// Whether it stands for calls from several places.
+    pub is_shared: bool,
     /// One for each parameter.
     pub parameters: Vec<Values<'a>>,
     pub returned: Values<'a>,
@@ -75,6 +77,8 @@ pub(super) struct Activation {
     pub may_have_left: bool,
     /// Whether a handler expects a key or an attribute to be missing.
     pub expects_missing: bool,
+    /// Whether the code may really run at another time, when its callers' variables have changed.
+    pub is_untimely: bool,
     /// Whether the innermost loop has a `break`.
     pub has_break: bool,
 }
@@ -94,6 +98,8 @@ pub(super) struct Frames<'a> {
     pub loops: HashMap<(TextRange, FrameId), Assigned<'a>>,
     /// Frames that were called too deeply to be run there.
     pub postponed: Vec<FrameId>,
+    /// For the scope of each function that is running, and of the top level, its innermost frame.
+    pub innermost: Vec<Option<FrameId>>,
     /// For each scope, the function or top level that runs it.
     owners: Vec<ScopeId>,
 }
@@ -115,6 +121,7 @@ impl<'a> Frames<'a> {
             captured: HashMap::default(),
             loops: HashMap::default(),
             postponed: Vec::new(),
+            innermost: (0..owners.len()).map(|scope| (scope == 0).then_some(0)).collect(),
             owners,
         }
     }
@@ -130,9 +137,15 @@ impl<'a> Frames<'a> {
             None => key.1 = None,
         }
         *self.places.entry(key).or_insert_with(|| {
-            self.all.push(Frame { function: Some(function), ..Frame::default() });
+            let is_shared = key.1.is_none();
+            self.all.push(Frame { function: Some(function), is_shared, ..Frame::default() });
             self.all.len() - 1
         })
+    }
+
+    /// Whether the current values of the variables of `scope` are those of `frame`.
+    pub fn is_current(&self, frame: FrameId, scope: ScopeId) -> bool {
+        self.innermost[self.owners[scope]] == Some(frame)
     }
 
     /// The frame that holds the variables of `scope`, as `frame` sees them.

@@ -73,7 +73,11 @@ impl<'a> Inferrer<'a> {
 
     fn default_dict(&mut self, arguments: &Arguments<'a>, at: TextRange) -> Values<'a> {
         let id = self.make(at, Kind::Dict);
-        let made = self.invoke(&arguments.at(0), &Arguments::default(), TextRange::empty(at.end()));
+        let made = self.invoke_untimely(
+            &arguments.at(0),
+            &Arguments::default(),
+            TextRange::empty(at.end()),
+        );
         self.heap.add(id, &made);
         self.heap.add_keys(id, &Atom::Any.into());
         let positional = arguments.positional.iter().skip(1).cloned().collect();

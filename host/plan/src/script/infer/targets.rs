@@ -14,7 +14,11 @@ impl<'a> Inferrer<'a> {
     pub(super) fn variable(&mut self, id: VariableId) -> Values<'a> {
         let variable = &self.analysis.variables[id];
         let holder = self.frames.holder(self.now.frame, variable.scope);
-        let values = if holder == self.now.frame && !variable.is_bound_elsewhere {
+        let is_current = holder == self.now.frame
+            || !self.now.is_untimely
+                && self.frames.is_current(holder, variable.scope)
+                && !self.flow.get(id).is_empty();
+        let values = if is_current && !variable.is_bound_elsewhere {
             self.flow.get(id).clone()
         } else {
             self.frames.captured.get(&(holder, id)).cloned().unwrap_or_default()

@@ -54,6 +54,10 @@ fn a_variable_has_the_values_that_reach_it() {
         "x = r\nfor _ in issues:\n    x = s\n    if issues:\n        break\n    x = r\nx.words",
         "x = r\ntry:\n    x = s\n    x = r\nexcept ActionError:\n    x.words\nfinally:\n    x.words",
         "x = r\ndef change():\n    global x\n    x = s\nchange()\nx.words",
+        "x = r\nx = s\ndef f(): return x.«unknown-output|text\nf()",
+        "def f(): return x.get('text') or x.get('words')\nx = r\nf()\nx = s\nf()",
+        "x = r\ndef later():\n    yield x.words\nlazy = later()\nx = s\nlist(lazy)",
+        "x = r\nlater = functools.partial(lambda: x.words)\nx = s\nlater()",
         "a, b = r, s\na.«unknown-output|words, b.words",
         "pair = [r, s]\npair.reverse()\npair[0].words",
     ]);

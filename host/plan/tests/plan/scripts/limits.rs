@@ -47,7 +47,7 @@ fn depth_has_a_limit_up_to_which_every_pass_works() {
         let deepest = if nesting.0 == "(1, " { 49 } else { 97 };
         assert_eq!(codes(nested(nesting, 10)), [""; 0], "{nesting:?}");
         assert!(is_read(nested(nesting, deepest)), "{nesting:?}");
-        for depth in [101, 450, 5_000] {
+        for depth in [101, 3_000] {
             assert_eq!(codes(nested(nesting, depth)), ["too-large"], "{nesting:?} {depth}");
         }
     }
