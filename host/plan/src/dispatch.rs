@@ -71,12 +71,21 @@ fn read(catalog: &Catalog, source: &Source, options: CheckOptions) -> Reading {
     let Some(found) = script::find(source, false) else { return json };
     let Some(place) = place else { return as_script(&found).0 };
     let is_inside = found.contains(place);
-    if passes && !is_inside || is_inside && found.is_only_data(source, place) {
+    let matters = |callee: &str| !passes || may_be_action(catalog, callee);
+    if passes && !is_inside || is_inside && found.is_only_data(source, place, matters) {
         return json;
     }
     let (script, calls_actions) = as_script(&found);
     // Broken JSON in a script is only Python. Beside a script that does nothing, it is the plan.
     if !calls_actions && (passes || !is_inside && !found.defines_main()) { json } else { script }
+}
+
+/// Whether a call in a script that does not parse may be meant for the catalog.
+fn may_be_action(catalog: &Catalog, callee: &str) -> bool {
+    let (aliases, plugin) = (catalog.aliases(), callee.split('.').next().unwrap_or_default());
+    matches!(callee, "main" | "call" | "defer" | "undo")
+        || !aliases.of_plugin(plugin).is_empty()
+        || catalog.position(callee).or_else(|| aliases.by_tool_name(callee)).is_some()
 }
 
 /// Also says where the JSON is, if the text has any that may be a plan.

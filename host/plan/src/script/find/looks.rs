@@ -45,9 +45,15 @@ pub(super) fn opens_as_prose(text: &str) -> bool {
     text.trim_start().starts_with(['[', '{']) && !has_call(text)
 }
 
-/// Whether a bracket opens right after a word.
+/// Each dotted name that a bracket follows at once.
+pub(super) fn callees(text: &str) -> impl Iterator<Item = &str> {
+    let before = text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+    let names = before.map(|it| &it[it.trim_end_matches(|it| is_word(it) || it == '.').len()..]);
+    names.filter(|name| name.ends_with(is_word))
+}
+
 pub(super) fn has_call(text: &str) -> bool {
-    text.match_indices('(').any(|(at, _)| text[..at].ends_with(is_word))
+    callees(text).next().is_some()
 }
 
 /// Whether the statements do anything that words, numbers and JSON do not.

@@ -139,13 +139,19 @@ impl Found {
         self.places.iter().any(|place| place.start <= span.start() && span.start() <= place.end)
     }
 
-    /// Whether the code only spells out values, one of which is at `json`.
-    pub fn is_only_data(&self, source: &Source, json: Span) -> bool {
+    /// Whether the code only spells out values, one of which is at `json`. Code that does not parse
+    /// counts as that, unless it seems to call a name that `matters`.
+    pub fn is_only_data(
+        &self,
+        source: &Source,
+        json: Span,
+        matters: impl Fn(&str) -> bool,
+    ) -> bool {
         let text = source.text();
         let may_call = |place: &Range<usize>| {
             let before = text.get(place.start..json.start().min(place.end));
             let after = text.get(json.end().max(place.start)..place.end);
-            [before, after].into_iter().flatten().any(looks::has_call)
+            [before, after].into_iter().flatten().flat_map(looks::callees).any(&matters)
         };
         self.body().map_or_else(|| !self.places.iter().any(may_call), looks::is_data)
     }

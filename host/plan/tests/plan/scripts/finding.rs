@@ -94,6 +94,7 @@ fn a_literal_plan_is_json_in_any_fence() {
         format!("```python\n{PLAN}\n```"),
         format!("plan = {PLAN}"),
         format!("Plan: {PLAN}"),
+        format!("run_plan({PLAN})\nThat echoes the value(s)."),
         format!("```python\nplan = {}\n```", PLAN.replace('1', "true // why\n")),
         format!("```python\nimport json\nplan = {PLAN}\nprint(json.dumps(plan))\n```"),
         format!("```python\nplan = {PLAN}\nexecute(plan)\n```"),
