@@ -12,7 +12,8 @@ pub fn cases() -> Option<Vec<Json>> {
     let folder = in_crate("../../../shared/corpus");
     let Ok(files) = std::fs::read_dir(&folder) else {
         // Written past the harness's capture, so that the skip shows.
-        writeln!(std::io::stderr(), "SKIPPED: no corpus at {}", folder.display()).unwrap();
+        let mut stderr = std::io::stderr();
+        writeln!(stderr, "SKIPPED: no corpus at {}", folder.display()).unwrap();
         return None;
     };
     let files = files

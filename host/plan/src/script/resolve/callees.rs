@@ -200,7 +200,9 @@ impl<'a> Resolver<'a, '_, '_> {
                 format_args!("there is no action {}", Quoted(written)),
             )
             .candidates(written, || {
-                near.iter().map(String::as_str).chain(actions.map(|it| &it[..]))
+                let mut known: Vec<&str> = actions.collect();
+                known.extend(near.iter().map(String::as_str));
+                known
             });
         None
     }

@@ -113,6 +113,7 @@ fn a_plan_inside_a_script_is_data() {
         format!("steps = {PLAN}\nfor step in steps:\n    core.sleep(ms=1)"),
         "rows = [{'name': 'Ada'}]\nreturn [row.name for row in rows]".into(),
         "[core.echo(value=n) for n in [1, 2]]".into(),
+        "d = {'a': 1}\nout = {\n    'a': d['a'],\n}".into(),
         "half = 2\n{'whole': half * 2}".into(),
     ] {
         assert_eq!(reading(&reply).0, PlanSyntax::Python, "{reply}");
