@@ -95,8 +95,12 @@ pub fn further_details(error: &Failure) -> Option<&Value> {
     error.details.as_ref().filter(|_| !error.is_host(code::SCRIPT_ERROR))
 }
 
-/// How the step ended, or else `running`, `suspended` or `interrupted`.
+/// How the step ended, or else `running`, `suspended` or `interrupted`. A script's `defer` or `undo`
+/// whose call has not been made is `registered`.
 pub fn step_status(run: &RunRecord, step: &StepRecord) -> String {
+    if step.line.is_some() && step.status == Some(StepStatus::Succeeded) && step.calls.is_empty() {
+        return "registered".into();
+    }
     step.status.map_or_else(|| unfinished(run).to_owned(), |status| status.to_string())
 }
 

@@ -188,6 +188,20 @@ fn a_site_with_many_calls_stays_brief() {
 }
 
 #[test]
+fn hooks_are_listed_briefly_and_only_as_what_they_are() {
+    let desk = desk_with(
+        "def main(fails: bool):\n    for n in range(50):\n        undo(core.echo, value=n)\n    assert not fails",
+    );
+    let run = planhost(&desk, "run script.py --input fails=false").exits(0);
+    assert!(!run.stderr.contains("core.echo"), "{}", run.stderr);
+    let shown = planhost(&desk, "show last").exits(0).stdout;
+    assert!(shown.contains("registered echo") && shown.contains("45 more cleanups"), "{shown}");
+
+    let run = planhost(&desk, "run script.py --input fails=true").exits(1).says("50 cleanups");
+    assert_eq!(run.stderr.matches("cleaned echo").count(), 3, "{}", run.stderr);
+}
+
+#[test]
 fn the_page_shows_the_script_as_text_with_its_call_sites() {
     let desk = desk_with("for n in range(3):\n    core.echo(value='</code><img src=x>')\n1 / 0\n");
     planhost(&desk, "run script.py").exits(1);

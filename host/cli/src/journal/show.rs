@@ -1,5 +1,6 @@
 //! `planhost show`.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
@@ -55,7 +56,7 @@ fn tell(run: &RunRecord) -> io::Result<()> {
     script_line(run, run.error.as_ref().and_then(|error| facts::failed_line(error, line_of)))?;
     print("")?;
     run.steps.iter().try_for_each(|step| tell_step(run, step))?;
-    run.cleanups.iter().try_for_each(tell_hook)?;
+    tell_hooks(&run.cleanups)?;
     if summary.needs_recovery {
         render::note(paint(WARN, "\nThis run waits for `planhost recover`"));
     } else if summary.status == RunStatus::Suspended {
@@ -110,6 +111,21 @@ fn tell_call(call: &CallRecord) -> io::Result<()> {
     more(call.logs.len().saturating_sub(MOST_LOGS), "more log line")?;
     values("out", &call.outputs)?;
     call.error.iter().try_for_each(failure)
+}
+
+/// Of each step's hooks, the first few and all that failed.
+fn tell_hooks(hooks: &[HookRecord]) -> io::Result<()> {
+    let (mut counts, mut left_out) = (HashMap::<&str, usize>::new(), 0);
+    for hook in hooks {
+        let count = counts.entry(&hook.step).or_default();
+        *count += 1;
+        if *count <= MOST_CALLS || hook.error.is_some() {
+            tell_hook(hook)?;
+        } else {
+            left_out += 1;
+        }
+    }
+    more(left_out, "more cleanup")
 }
 
 fn tell_hook(hook: &HookRecord) -> io::Result<()> {

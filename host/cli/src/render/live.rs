@@ -1,18 +1,22 @@
 //! A run, and the compiling before it, shown while they go on.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
-use planhost::{Compiling, Event, Failure, FailureSource, Level, Report, StepReport, StepStatus};
+use planhost::{
+    CleanupReport, Compiling, Event, Failure, FailureSource, Level, Report, StepReport, StepStatus,
+};
 
 use super::step::{MARGIN, label, step_facts};
 use super::{BAD, DIM, WARN, cleanup_line, clip, indented, note, one_line, spinner, step_line};
 
 /// Lines for steps and hooks that went well, and as many for those that failed.
 const MOST_LINES: usize = 100;
+/// Lines for the hooks that went well, of one call site of a script.
+const MOST_HOOK_LINES: usize = 3;
 /// Steps that the spinner names.
 const MOST_RUNNING: usize = 6;
 
@@ -27,6 +31,8 @@ struct View {
     bad_lines: AtomicUsize,
     /// The outermost steps of which a warning was shown.
     warned: Mutex<HashSet<String>>,
+    /// The call sites of scripts that have ended, and how many of each one's hooks have gone well.
+    sites: Mutex<HashMap<String, usize>>,
 }
 
 struct Status {
@@ -48,6 +54,7 @@ impl Live {
             good_lines: 0.into(),
             bad_lines: 0.into(),
             warned: Mutex::default(),
+            sites: Mutex::default(),
         }))
     }
 
@@ -98,14 +105,19 @@ impl View {
             Event::StepFinished { step, report, .. } if self.lists_steps => {
                 self.finished(step, report)
             }
-            Event::Cleanup(hook) if self.lists_steps && self.has_room(hook.status) => {
-                note(cleanup_line(hook))
-            }
+            Event::Cleanup(hook) if self.lists_steps => self.cleaned_up(hook),
             _ => {}
         }
     }
 
     fn finished(&self, step: &str, report: &StepReport) {
+        if report.line.is_some() {
+            self.sites.lock().insert(step.to_owned(), 0);
+            // A `defer` or `undo` has called nothing yet.
+            if report.status == StepStatus::Succeeded && report.attempts == 0 {
+                return;
+            }
+        }
         if report.status == StepStatus::NotRun || !self.has_room(report.status) {
             return;
         }
@@ -115,6 +127,23 @@ impl View {
                 note(format_args!("{} denied", step_facts(step, report)));
             }
             _ => note(step_line(step, report)),
+        }
+    }
+
+    fn cleaned_up(&self, hook: &CleanupReport) {
+        let mut earlier = 0;
+        if let Some(count) = self.sites.lock().get_mut(&*hook.step).filter(|_| hook.error.is_none())
+        {
+            earlier = std::mem::replace(count, *count + 1);
+        }
+        if earlier == MOST_HOOK_LINES {
+            let step = one_line(&hook.step);
+            note(format_args!(
+                "{} further cleanups of {step} are listed only if they fail",
+                label(DIM, "…")
+            ));
+        } else if earlier < MOST_HOOK_LINES && self.has_room(hook.status) {
+            note(cleanup_line(hook));
         }
     }
 

@@ -96,7 +96,9 @@ impl<'a> Annotator<'a> {
                 description: &port.description,
             });
         }
-        self.record(&fields, def.open_outputs, &def.name, 0)
+        // A result keeps a class of its own, so that it is not named after another action.
+        let body = self.record_body(&fields, def.open_outputs, &def.name, 0);
+        self.define(&def.name, &body, record)
     }
 
     fn annotation(&mut self, ty: Type, place: Place<'_>) -> String {
@@ -153,13 +155,22 @@ impl<'a> Annotator<'a> {
                 let is_open = variant.rest.is_some_and(|rest| rest != Type::NEVER);
                 match place.side {
                     Side::Input => self.typed_dict(&fields, place.title, inside.depth),
-                    Side::Output => self.record(&fields, is_open, place.title, inside.depth),
+                    Side::Output => {
+                        let body = self.record_body(&fields, is_open, place.title, inside.depth);
+                        self.define_once(place.title, body, record)
+                    }
                 }
             }
         }
     }
 
-    fn record(&mut self, fields: &[Field<'a>], is_open: bool, title: &str, depth: usize) -> String {
+    fn record_body(
+        &mut self,
+        fields: &[Field<'a>],
+        is_open: bool,
+        title: &str,
+        depth: usize,
+    ) -> String {
         let hidden: Vec<&str> = fields.iter().map(|field| field.name).collect();
         let mut body = String::new();
         for Field { name, ty, required, description } in fields {
@@ -184,7 +195,7 @@ impl<'a> Annotator<'a> {
         } else if !fields.iter().any(|field| is_plain(field.name)) {
             body += "    ...\n";
         }
-        self.define(title, body, |name, body| format!("class {name}(Record):\n{body}"))
+        body
     }
 
     fn typed_dict(&mut self, fields: &[Field<'a>], title: &str, depth: usize) -> String {
@@ -198,26 +209,39 @@ impl<'a> Annotator<'a> {
             entries.push(format!("{}: {annotation}", string_literal(name)));
         }
         let body = entries.join(", ");
-        self.define(title, body, |name, body| {
+        self.define_once(title, body, |name, body| {
             format!("{name} = TypedDict(\"{name}\", {{{body}}})\n")
         })
     }
 
     /// The name of the class with this body, which is written if it is new.
-    fn define(&mut self, title: &str, body: String, write: fn(&str, &str) -> String) -> String {
+    fn define_once(&mut self, title: &str, body: String, write: ClassWriter) -> String {
         if let Some(known) = self.classes.get(&body) {
             return known.clone();
         }
+        let name = self.define(title, &body, write);
+        self.classes.insert(body, name.clone());
+        name
+    }
+
+    /// Writes a class, and gives its name.
+    fn define(&mut self, title: &str, body: &str, write: ClassWriter) -> String {
         let mut name = class_name(title);
         let count = self.titles.entry(name.clone()).or_default();
         *count += 1;
         if *count > 1 || ["_", "_Step", "_Module"].contains(&name.as_str()) {
             name += &format!("R{count}");
         }
-        self.unwritten += &write(&name, &body);
-        self.classes.insert(body, name.clone());
+        self.unwritten += &write(&name, body);
         name
     }
+}
+
+/// Makes a class's definition from its name and its body.
+type ClassWriter = fn(&str, &str) -> String;
+
+fn record(name: &str, body: &str) -> String {
+    format!("class {name}(Record):\n{body}")
 }
 
 fn literals(variant: &Variant<'_>) -> Option<String> {

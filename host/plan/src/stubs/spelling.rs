@@ -83,6 +83,7 @@ pub(super) fn escaped(text: &str) -> String {
     for character in text.chars() {
         match character {
             '"' | '\\' => escaped.extend(['\\', character]),
+            '\t' | '\n' | '\r' => escaped.extend(character.escape_default()),
             _ if is_harmful(character) => escaped += &format!("\\u{:04x}", u32::from(character)),
             _ => escaped.push(character),
         }
