@@ -110,11 +110,14 @@ impl<'a> Annotator<'a> {
         for variant in self.types.variants(ty).iter() {
             if let Some(literals) = literals(variant) {
                 choices.push(literals);
-            } else if variant.kinds == Kinds::ALL && variant.fields.is_empty() {
+            } else if variant.likely_kinds() == Kinds::ALL && variant.fields.is_empty() {
                 return "Any".into();
             } else {
                 choices.extend(
-                    variant.kinds.names().map(|(_, kind)| self.of_kind(variant, kind, place)),
+                    variant
+                        .likely_kinds()
+                        .names()
+                        .map(|(_, kind)| self.of_kind(variant, kind, place)),
                 );
             }
         }
