@@ -107,6 +107,11 @@ impl Failure {
         Self::host(code::CANCELLED, "the run was cancelled")
     }
 
+    /// The failure of a call that may not be made.
+    pub fn denied(reason: impl fmt::Display) -> Self {
+        Self::host(code::DENIED, reason)
+    }
+
     /// The failure of a call that was not done after `ms`.
     pub fn timed_out(ms: u64) -> Self {
         Self::host(

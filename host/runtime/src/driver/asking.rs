@@ -1,6 +1,5 @@
 //! Asking the approval hooks and a person about a call.
 
-use parking_lot::Mutex;
 use planhost_engine::{Call, Event, Pending, PendingKind};
 use planhost_plan::Effect;
 use planhost_plan::call::{Attempt, Failure, by_name, code};
@@ -15,26 +14,6 @@ use crate::registry::BoundAction;
 pub(super) enum Asked {
     Now(Event),
     Later(Box<Pending>),
-}
-
-/// What a run waited for when it was suspended, and the replies that it was resumed with.
-#[derive(Default)]
-pub(crate) struct Replies(Mutex<Vec<(Pending, Option<Reply>)>>);
-
-impl Replies {
-    #[cfg(feature = "journal")]
-    pub fn new(earlier: Vec<(Pending, Option<Reply>)>) -> Self {
-        Self(Mutex::new(earlier))
-    }
-
-    /// Gives `pending` the id that it had before, if any, and takes the reply to it.
-    fn take(&self, pending: &mut Pending) -> Option<Reply> {
-        let mut earlier = self.0.lock();
-        let place = earlier.iter().position(|(earlier, _)| earlier.is_same_call(pending))?;
-        let (earlier, reply) = earlier.swap_remove(place);
-        pending.id = earlier.id;
-        reply
-    }
 }
 
 pub(super) async fn ask(
@@ -53,7 +32,7 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     // Nobody is asked about a call that could not be made anyway.
     action.check_available()?;
     if call.question && call.cleanup {
-        return Err(denied("nobody is asked a question during cleanup"));
+        return Err(Failure::denied("nobody is asked a question during cleanup"));
     }
     let policy = &run.registry.policy;
     let inputs = || by_name(&action.def().inputs, &call.inputs);
@@ -62,7 +41,7 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
         let request =
             Approval::new(run.id.clone(), call.step.clone(), action.def().clone(), inputs());
         for ask in &policy.approvers {
-            ask(request.clone()).await.map_err(denied)?;
+            ask(request.clone()).await.map_err(Failure::denied)?;
         }
         needs_person |= request.needs_person();
     }
@@ -81,7 +60,7 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     };
     let event = match (reply, pending.kind) {
         (Reply::Later, _) => return Ok(Asked::Later(pending.into())),
-        (Reply::Refuse(reason), _) => return Err(denied(reason)),
+        (Reply::Refuse(reason), _) => return Err(Failure::denied(reason)),
         (Reply::Approve, PendingKind::Approval) => Event::Approved(call.path.clone()),
         (Reply::Answer(answer), PendingKind::Question) => {
             let answer = pending.check_answer(answer).map_err(|cause| {
@@ -100,15 +79,11 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
             }
         }
         (Reply::Approve, PendingKind::Question) => {
-            return Err(denied("the question got no answer"));
+            return Err(Failure::denied("the question got no answer"));
         }
         (Reply::Answer(_), PendingKind::Approval) => {
-            return Err(denied("the call got no approval"));
+            return Err(Failure::denied("the call got no approval"));
         }
     };
     Ok(Asked::Now(event))
-}
-
-pub(super) fn denied(reason: impl std::fmt::Display) -> Failure {
-    Failure::host(code::DENIED, reason)
 }

@@ -7,6 +7,7 @@ mod interpreters;
 mod jobs;
 mod prepare;
 mod recording;
+mod replies;
 mod run_loop;
 mod spans;
 mod state;
@@ -17,8 +18,6 @@ use planhost_engine::{Outcome, Report};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-#[cfg(feature = "journal")]
-pub(crate) use self::asking::Replies;
 pub(crate) use self::context::DetachedContext;
 pub(crate) use self::host_state::HostState;
 pub(crate) use self::interpreters::Interpreters;
@@ -29,6 +28,8 @@ pub(crate) use self::prepare::Subject;
 pub(crate) use self::recording::RunStore;
 #[cfg(feature = "journal")]
 pub(crate) use self::recording::{Recorder, RunEnd, RunStart};
+#[cfg(feature = "journal")]
+pub(crate) use self::replies::Replies;
 use self::spans::Spans;
 #[cfg(feature = "journal")]
 pub(crate) use self::state::Prepared;

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::asking::{Asked, ask, denied};
+use super::asking::{Asked, ask};
 use super::interpreters::reading_for;
 use super::jobs;
 use super::spans::Spans;
@@ -276,7 +276,7 @@ impl Driver {
         }
         self.parked.sort_by(|one, other| one.pending.call.cmp(&other.pending.call));
         let suspended = if self.run.recovering || self.cancellation.is_none() {
-            Err(denied("it needs a person's approval, and nobody is here to give it"))
+            Err(Failure::denied("it needs a person's approval, and nobody is here to give it"))
         } else {
             self.run.suspend(self.parked.iter().map(|it| it.pending.clone()).collect()).await
         };

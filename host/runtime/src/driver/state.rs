@@ -15,9 +15,9 @@ use planhost_plan::ActionDef;
 use planhost_plan::call::{Failure, Level, Trigger, code};
 use tokio::time::Instant;
 
-use super::asking::{Replies, denied};
 use super::interpreters::Interpreters;
 use super::recording::{Recorder, RunEnd};
+use super::replies::Replies;
 use crate::action::{NativeHook, Person};
 use crate::event::Observer;
 use crate::registry::{RunSlots, ScopedRegistry};
@@ -264,13 +264,15 @@ impl RunState {
     /// Leaves the run in the journal, to wait for `pending`. The error says why it cannot wait.
     pub async fn suspend(&self, pending: Vec<Pending>) -> Result<Report, Failure> {
         let Some(recorder) = &self.recorder else {
-            return Err(denied("nobody is here to ask, and without a journal the run cannot wait"));
+            return Err(Failure::denied(
+                "nobody is here to ask, and without a journal the run cannot wait",
+            ));
         };
         let native_hook =
             self.locked.lock().engine.hooks().owed().find(|it| !it.is_durable()).cloned();
         if let Some(hook) = native_hook {
             let step = &hook.step;
-            return Err(denied(format_args!(
+            return Err(Failure::denied(format_args!(
                 "nobody is here to ask, and the run cannot wait: the cleanup of step `{step}` lives in this process"
             )));
         }
