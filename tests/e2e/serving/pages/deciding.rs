@@ -101,7 +101,7 @@ fn a_bad_reply_says_why_and_changes_nothing() {
 
     assert_eq!(site.reply(&question, "decision=answer&field0=1&field1=0&field2=0").status, 303);
     let second = site.reply(&question, "decision=answer&field0=2&field1=0&field2=0");
-    assert!(second.status == 409 && second.body.contains("decided already"), "{}", second.body);
+    assert!(second.status == 409 && second.body.contains("Nothing was changed"), "{}", second.body);
     assert_eq!(site.ended(&question)["outputs"]["kept"]["answer"]["count"], 1);
 }
 
