@@ -69,7 +69,7 @@ async fn repeat(
             work(client).await;
         }
     };
-    join_all(clients.iter_mut().map(|client| keep_working(client))).await;
+    join_all(clients.iter_mut().map(keep_working)).await;
     begun.get()
 }
 

@@ -87,7 +87,9 @@ impl World {
         match text.split(' ').next().unwrap() {
             "fail" => return Err(Failure::new("broken", text).details(json!({"text": text}))),
             "flaky" if times < 3 => return Err(Failure::new("busy", text).retryable()),
-            "meet" => drop(self.0.meeting.wait().await),
+            "meet" => {
+                self.0.meeting.wait().await;
+            }
             "announce" => self.0.waiting.notify_one(),
             "hold" => {
                 self.0.waiting.notify_one();

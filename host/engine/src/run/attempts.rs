@@ -246,7 +246,6 @@ impl Engine {
     }
 
     /// Gives the call's result to its plan.
-    #[expect(clippy::boxed_local, reason = "every caller has it in a box")]
     fn end_call(&mut self, open: Box<OpenCall>, result: Result<Slots, Failure>) {
         let OpenCall { call, terms, text_bytes, tally, nested, .. } = *open;
         self.budgets.text_bytes -= text_bytes;

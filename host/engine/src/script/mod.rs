@@ -67,6 +67,7 @@ pub(crate) struct ScriptScheduler {
     queue: VecDeque<Next>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one, and a box would cost every call")]
 enum State {
     Computing(Arc<Advance>),
     Calling(Batch),
