@@ -22,6 +22,36 @@ async fn inputs_outputs_and_printed_text() {
 }
 
 #[tokio::test]
+async fn a_number_arrives_as_its_hint_says() {
+    let host = standard_host().await;
+    let script = "def main(a: float, b: int, c: int | float, d: list[float | None] = [1, None]):\n    \
+                  return repr([a, b, c, d])";
+    let list = host.check(script).unwrap();
+    let report = host.run(&list).input("a", 3).input("b", 3.0).input("c", 3).await;
+    assert_eq!(report.outputs["result"].as_str(), Some("[3.0, 3, 3, [1.0, None]]"));
+}
+
+#[tokio::test]
+async fn each_action_that_advice_names_exists() {
+    let host = standard_host().await;
+    let advice = include_str!("../../../host/plan/src/script/library/advice.rs");
+    let mut count = 0;
+    for quoted in advice.split('`') {
+        let name = quoted.split('(').next().unwrap();
+        if ["fs.", "http.", "csv."].iter().any(|plugin| name.starts_with(plugin)) {
+            let script = format!("{name}()");
+            if let Err(rejected) = host.check(script.as_str()) {
+                let is_unknown =
+                    rejected.diagnostics().iter().any(|it| it.code == "unknown-action");
+                assert!(!is_unknown, "{rejected}");
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}
+
+#[tokio::test]
 async fn each_call_site_is_a_step_with_its_line_and_its_first_calls() {
     let script =
         "for n in range(150):\n    world.write(text=str(n))\nif n < 0:\n    world.read(text='no')";

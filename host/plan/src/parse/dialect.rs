@@ -3,8 +3,7 @@
 use super::json::{Json, Member};
 use crate::diagnostic::is_typo_of;
 
-pub(super) const NO_PLAN: &str =
-    r#"found no plan; expected JSON such as {"steps": [{"action": "…", "args": {…}}]}"#;
+pub(super) const NO_PLAN: &str = r#"found no plan; expected JSON such as {"steps": [{"action": "…", "args": {…}}]}, or a script in a `python` code fence"#;
 
 /// The canonical keys, which diagnostics offer.
 pub(super) const PLAN_KEYS: [&str; 7] =

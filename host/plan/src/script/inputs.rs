@@ -1,20 +1,20 @@
 //! A script's own inputs, from the parameters of `main`, and its description.
 
-use ruff_python_ast::{Expr, Operator, ParameterWithDefault, Stmt, StmtClassDef};
+use ruff_python_ast::{Expr, ParameterWithDefault, Stmt};
 use ruff_text_size::Ranged;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
-use super::analysis::Analysis;
-use super::literal::{constant, literal, text};
+use super::analysis::{Analysis, Meaning};
+use super::hints::{Hints, or_null, word};
+use super::literal::{constant, text};
 use super::report::Report;
 use crate::diagnostic::Code;
 use crate::ir::PlanInput;
 use crate::text::Quoted;
 use crate::{Port, Schema, Value};
 
-/// How many parts of one hint are read, and how deeply: a `TypedDict` may name itself.
-const MAX_PARTS: usize = 200;
-const MAX_DEPTH: usize = 8;
+/// How many parts of one default are followed: variables may name each other.
+const MAX_PARTS: usize = 100;
 
 /// The docstring of the script, or else of `main`.
 pub(super) fn description(analysis: &Analysis<'_>) -> Option<String> {
@@ -26,10 +26,7 @@ pub(super) fn of_main(analysis: &Analysis<'_>, report: &mut Report<'_>) -> Vec<P
     let Some(main) = analysis.main.as_ref().filter(|main| !main.is_called) else {
         return Vec::new();
     };
-    let classes = analysis.body.iter().filter_map(Stmt::as_class_def_stmt);
-    let typed_dicts =
-        classes.filter(|class| class.bases().iter().any(|it| word(it) == "TypedDict"));
-    let mut hints = Hints { typed_dicts: typed_dicts.take(MAX_PARTS).collect(), budget: 0 };
+    let mut hints = Hints::new(analysis.body);
     let parameters = main.def.parameters.iter_non_variadic_params();
     parameters.map(|parameter| input(analysis, parameter, &mut hints, report)).collect()
 }
@@ -41,15 +38,31 @@ fn input(
     report: &mut Report<'_>,
 ) -> PlanInput {
     let name = parameter.name().as_str();
-    // A tuple would come back as a list, so Python supplies that default.
-    let written = parameter.default().filter(|default| !default.is_tuple_expr());
+    // Any other default would not come back from JSON as it is, so Python supplies it.
+    let written = parameter.default().filter(|it| is_json(analysis, it, &mut { MAX_PARTS }));
     let mut default = written.and_then(|default| constant(analysis, default));
-    hints.budget = MAX_PARTS;
     let mut json = match (parameter.annotation(), &default) {
-        (Some(hint), Some(Value::Null)) => or_null(hints.schema(hint, 0)),
-        (Some(hint), _) => hints.schema(hint, 0),
+        (Some(hint), _) => match hints.schema(hint) {
+            Ok(schema) if matches!(default, Some(Value::Null)) => or_null(schema),
+            Ok(schema) => schema,
+            Err(unfit) => {
+                let advice = unfit.advice(name);
+                let message = format_args!("input {} arrives as JSON: {advice}", Quoted(name));
+                report.unsupported(hint.range(), message);
+                json!({})
+            }
+        },
         (None, Some(default)) => schema_like(default),
-        (None, None) => json!({}),
+        (None, None) => {
+            if let (Some(default), None) = (parameter.default(), written) {
+                let message = format_args!(
+                    "input {} arrives as JSON, which this default may not be; give it a hint such as `str` or `list`, and convert the value in `main`",
+                    Quoted(name)
+                );
+                report.unsupported(default.range(), message);
+            }
+            json!({})
+        }
     };
     if let Some(default) = &default {
         json["default"] = default.to_json();
@@ -79,96 +92,28 @@ fn schema_like(default: &Value) -> Json {
     }
 }
 
-fn or_null(schema: Json) -> Json {
-    let none = json!({"type": "null"});
-    let is_nullable = schema == json!({})
-        || schema["anyOf"].as_array().is_some_and(|choices| choices.contains(&none));
-    if is_nullable { schema } else { json!({"anyOf": [schema, none]}) }
-}
-
-/// The last word of a name such as `typing.Optional`. A hint is never evaluated, so it needs no import.
-fn word(expr: &Expr) -> &str {
+/// Whether `expr` plainly gives a value of one of JSON's types.
+fn is_json(analysis: &Analysis<'_>, expr: &Expr, budget: &mut usize) -> bool {
+    if !expr.is_literal_expr() {
+        let Some(left) = budget.checked_sub(1) else { return false };
+        *budget = left;
+    }
+    let mut fits = |part: &Expr| is_json(analysis, part, budget);
     match expr {
-        Expr::Name(name) => name.id.as_str(),
-        Expr::Attribute(attribute) => attribute.attr.as_str(),
-        _ => text(expr).unwrap_or_default(),
-    }
-}
-
-/// A hint such as `dict[str, int]`, as its word and its arguments.
-fn parts(hint: &Expr) -> (&str, &[Expr]) {
-    let Expr::Subscript(generic) = hint else { return (word(hint), &[]) };
-    match &*generic.slice {
-        Expr::Tuple(arguments) => (word(&generic.value), &arguments.elts),
-        argument => (word(&generic.value), std::slice::from_ref(argument)),
-    }
-}
-
-struct Hints<'a> {
-    typed_dicts: Vec<&'a StmtClassDef>,
-    budget: usize,
-}
-
-impl Hints<'_> {
-    /// Always an object. A hint that says nothing about JSON allows any value.
-    fn schema(&mut self, hint: &Expr, depth: usize) -> Json {
-        if self.budget == 0 || depth > MAX_DEPTH {
-            return json!({});
+        Expr::List(list) => list.iter().all(fits),
+        Expr::Dict(dict) => {
+            dict.iter().all(|it| it.key.as_ref().and_then(text).is_some() && fits(&it.value))
         }
-        self.budget -= 1;
-        let mut of = |part: &Expr| self.schema(part, depth + 1);
-        match hint {
-            Expr::NoneLiteral(_) => return json!({"type": "null"}),
-            Expr::BinOp(union) if union.op == Operator::BitOr => {
-                return json!({"anyOf": [of(&union.left), of(&union.right)]});
-            }
-            _ => {}
+        Expr::UnaryOp(unary) => fits(&unary.operand),
+        Expr::BinOp(binary) => fits(&binary.left) && fits(&binary.right),
+        Expr::Name(_) => {
+            analysis.variable(expr).and_then(|it| analysis.variables[it].value).is_some_and(fits)
         }
-        match parts(hint) {
-            ("str", _) => json!({"type": "string"}),
-            ("int", _) => json!({"type": "integer"}),
-            ("float", _) => json!({"type": "number"}),
-            ("bool", _) => json!({"type": "boolean"}),
-            ("bytes", _) => json!({"type": "string", "contentEncoding": "base64"}),
-            ("list" | "List" | "Sequence" | "Iterable", [items]) => {
-                json!({"type": "array", "items": of(items)})
-            }
-            ("list" | "List" | "Sequence" | "Iterable" | "tuple" | "Tuple" | "set" | "Set", _) => {
-                json!({"type": "array"})
-            }
-            ("dict" | "Dict" | "Mapping", [_, values]) => {
-                json!({"type": "object", "additionalProperties": of(values)})
-            }
-            ("dict" | "Dict" | "Mapping", _) => json!({"type": "object"}),
-            ("Optional", [inner]) => or_null(of(inner)),
-            ("Required" | "NotRequired", [inner]) => of(inner),
-            ("Union", [_, ..]) => json!({"anyOf": parts(hint).1.iter().map(of).collect::<Json>()}),
-            ("Literal", choices) => {
-                let values = choices.iter().map(|choice| Some(literal(choice)?.to_json()));
-                values.collect::<Option<Json>>().map_or(json!({}), |values| json!({"enum": values}))
-            }
-            ("Annotated", [inner, notes @ ..]) => {
-                let mut schema = of(inner);
-                if let Some(description) = notes.iter().find_map(text) {
-                    schema["description"] = description.into();
-                }
-                schema
-            }
-            (name, _) => self.typed_dict(name, depth).unwrap_or(json!({})),
-        }
-    }
-
-    fn typed_dict(&mut self, name: &str, depth: usize) -> Option<Json> {
-        let class = *self.typed_dicts.iter().find(|class| class.name.as_str() == name)?;
-        let is_total = class.keywords().iter().all(|it| literal(&it.value) != Some(false.into()));
-        let (mut properties, mut required) = (Map::new(), Vec::new());
-        for field in class.body.iter().filter_map(Stmt::as_ann_assign_stmt).take(MAX_PARTS) {
-            let (name, marker) = (word(&field.target), parts(&field.annotation).0);
-            properties.insert(name.into(), self.schema(&field.annotation, depth + 1));
-            if marker == "Required" || is_total && marker != "NotRequired" {
-                required.push(name);
-            }
-        }
-        Some(json!({"type": "object", "properties": properties, "required": required}))
+        Expr::Call(call) => match analysis.meaning(&call.func) {
+            Some(Meaning::Builtin(name)) => matches!(*name, "str" | "int" | "float" | "len"),
+            Some(Meaning::Library(path)) => &**path == "time.time",
+            _ => matches!(word(&call.func), "isoformat" | "strftime"),
+        },
+        _ => expr.is_literal_expr() || expr.is_f_string_expr(),
     }
 }

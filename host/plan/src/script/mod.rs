@@ -1,15 +1,18 @@
 //! Plans written in Python: finds the script in a text, checks it, and rewrites it for the interpreter.
 //!
 //! [`find`] parses it, [`resolve`] says what each name means, [`steps`] and [`infer`] check the calls
-//! and what is done with their results, and [`library`] and [`lower`] refuse what cannot be run.
+//! and what is done with their results, [`mistakes`] finds code that cannot do what it is meant to,
+//! and [`library`] and [`lower`] refuse what cannot be run.
 
 mod analysis;
 mod find;
+mod hints;
 mod infer;
 mod inputs;
 mod library;
 mod literal;
 mod lower;
+mod mistakes;
 mod report;
 mod resolve;
 mod steps;
@@ -52,8 +55,9 @@ pub(crate) fn check(
     let inputs = inputs::of_main(analysis, report);
     let steps = steps::check(analysis, options, report);
     library::check(analysis, report);
+    mistakes::check(analysis, report);
     let output_ports = infer::check(analysis, &inputs, report);
-    let lowered = lower::lower(analysis, report);
+    let lowered = lower::lower(analysis, &inputs, report);
     if report.errors() > 0 {
         return (None, resolved.names_the_catalog);
     }

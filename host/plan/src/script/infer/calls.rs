@@ -4,6 +4,7 @@ use ruff_python_ast::{Expr, ExprCall};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::Inferrer;
+use super::faults::Fault;
 use super::frames::{Activation, Body, FrameId};
 use super::heap::Kind;
 use super::reads::{Access, Key};
@@ -24,10 +25,22 @@ impl<'a> Inferrer<'a> {
             _ => {
                 let callee = self.eval(&call.func);
                 let arguments = self.arguments(call);
+                if callee.only() == Some(Atom::Library("json.loads"))
+                    && let Some(text) = call.arguments.args.first()
+                {
+                    self.refuse_whole_result(&arguments.at(0), text.range());
+                }
                 self.call_with_literal(&callee, &arguments, call)
                     .unwrap_or_else(|| self.invoke(&callee, &arguments, call.range()))
             }
         }
+    }
+
+    fn refuse_whole_result(&mut self, given: &Values<'a>, at: TextRange) {
+        let result = given.only().filter(|atom| {
+            matches!(atom, Atom::Result(_)) && !self.guards.tested_values.contains(atom)
+        });
+        self.note(at, result.map(Fault::NoText), true);
     }
 
     pub(super) fn arguments(&mut self, call: &'a ExprCall) -> Arguments<'a> {

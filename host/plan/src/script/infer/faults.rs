@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use ruff_text_size::TextRange;
 
 use super::Inferrer;
+use super::members;
 use super::values::Atom;
 use crate::check::names::{listing, names};
 use crate::diagnostic::{Code, is_typo_of};
@@ -23,6 +24,8 @@ pub(super) enum Fault<'a> {
     Unlisted(Atom<'a>, &'a str),
     NoMethod(Atom<'a>, &'a str),
     NoArray(Atom<'a>),
+    /// A whole result, where one of Python's functions takes text.
+    NoText(Atom<'a>),
     /// `result` is the only value that the argument can have, if there is one.
     Mismatch {
         site: usize,
@@ -71,7 +74,7 @@ impl<'a> Inferrer<'a> {
                 Fault::Missing(atom, name) => self.report_missing(atom, name, at, report),
                 Fault::Unlisted(atom, name) => self.report_unlisted(atom, name, at, report),
                 Fault::NoMethod(atom, name) => self.report_method(atom, name, at, report),
-                Fault::NoArray(atom) => self.report_index(atom, at, report),
+                Fault::NoArray(atom) | Fault::NoText(atom) => self.report_index(atom, at, report),
                 Fault::UnknownInput(site, name) => self.report_input(site, name, at, report),
                 Fault::Mismatch { input, given, result, .. } => {
                     self.report_mismatch(input, given, result, at, report);
@@ -148,10 +151,32 @@ impl<'a> Inferrer<'a> {
             _ => (format!("this {}", self.types.describe(Type::of(kinds))), Vec::new()),
         };
         let is_array = kinds != Kinds::ALL && kinds.meets(Kinds::ARRAY);
-        let hint = if is_array { "; loop over it, or pick an element, as in `[0]`" } else { "" };
+        let hint = match self.looped_action(at).filter(|_| atom == Atom::TEXT) {
+            Some(def) => {
+                let message = format_args!(
+                    "{subject} has no field {quoted}; a loop over the whole result of {} gives the names of its outputs, so loop over one of them",
+                    Quoted(&def.name)
+                );
+                return report
+                    .error(Code::UnknownField, at, message)
+                    .note(|| listing(def, "declares", &def.outputs, &mut self.types));
+            }
+            None if is_array => "; loop over it, or pick an element, as in `[0]`",
+            None if kinds.without(Kinds::NULL) == Kinds::TEXT => {
+                "; if it holds JSON, parse it with `json.loads`, or fetch it with `http.get_json`"
+            }
+            None => "",
+        };
         report
             .error(Code::UnknownField, at, format_args!("{subject} has no field {quoted}{hint}"))
             .candidates(name, || known);
+    }
+
+    /// The action whose whole result is looped over nearest to `at`.
+    fn looped_action(&self, at: TextRange) -> Option<&'a ActionDef> {
+        let distance = |to: &TextRange| to.start().to_u32().abs_diff(at.start().to_u32());
+        let (_, site) = self.looped_results.iter().map(|(to, site)| (distance(to), *site)).min()?;
+        Some(self.source(Atom::Result(site))?.1)
     }
 
     fn report_unlisted(
@@ -193,14 +218,31 @@ impl<'a> Inferrer<'a> {
         report: &mut Report<'_>,
     ) {
         let quoted = Quoted(name);
-        let Atom::Data(ty) = atom else {
+        if let Some((_, def)) = self.source(atom) {
+            if names(&def.outputs).any(|output| output == name) {
+                let fault =
+                    format!("has {quoted} as an output, not a method; drop the parentheses");
+                return self.report_output(atom, "", &fault, at, report);
+            }
             let fault = format!("is a dict of its outputs, and has no method {quoted}");
             return self.report_output(atom, name, &fault, at, report);
+        }
+        let ty = match atom {
+            Atom::Data(ty) => ty,
+            Atom::Result(_) => return,
+            _ => Type::of(Kinds::TEXT),
         };
-        let message = format_args!("this {} has no method {quoted}", self.types.describe(ty));
-        report
-            .error(Code::UnknownField, at, message)
-            .candidates(name, || self.types.field_names(ty));
+        let (subject, mut known) = (self.types.describe(ty), self.types.field_names(ty));
+        if known.contains(&name) {
+            let message = format_args!("{quoted} is a field, not a method; drop the parentheses");
+            report.error(Code::UnknownField, at, message);
+            return;
+        }
+        if self.types.kinds(ty).meets(Kinds::TEXT) {
+            known.extend(members::of_text());
+        }
+        let message = format_args!("this {subject} has no method {quoted}");
+        report.error(Code::UnknownField, at, message).candidates(name, || known);
     }
 
     fn report_index(&mut self, atom: Atom<'a>, at: TextRange, report: &mut Report<'_>) {

@@ -30,6 +30,10 @@ pub(super) fn is_member(kinds: Kinds, name: &str) -> bool {
         || kinds.meets(Kinds::TEXT | Kinds::BYTES) && has(OF_TEXT, name)
 }
 
+pub(super) fn of_text<'n>() -> impl Iterator<Item = &'n str> {
+    OF_TEXT.split(' ')
+}
+
 /// Whether a collection that the script made may have it.
 pub(super) fn is_member_of_own(kinds: Kinds, name: &str) -> bool {
     is_member(kinds, name) || kinds == Kinds::ARRAY && has(OF_OTHER_COLLECTIONS, name)

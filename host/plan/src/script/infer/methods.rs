@@ -54,8 +54,11 @@ impl<'a> Inferrer<'a> {
         let candidates = receiver.without_none();
         let Some(first) = candidates.iter().next() else { return };
         let mut lacks = |atom| {
-            matches!(atom, Atom::Result(_) | Atom::Data(_))
+            let is_text = matches!(atom, Atom::Text(_) | Atom::TEXT);
+            (is_text || matches!(atom, Atom::Result(_) | Atom::Data(_)))
                 && !is_member(self.atom_kinds(atom), name)
+                // A member of an `Enum` may count as text, and has the methods of its class.
+                && !(is_text && self.method_names.contains(name))
                 && !self.guards.tested_values.contains(&atom)
         };
         let fails = candidates.iter().all(&mut lacks)

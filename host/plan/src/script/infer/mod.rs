@@ -42,7 +42,7 @@ use self::flow::Flow;
 use self::frames::{Activation, Frames};
 use self::heap::Heap;
 use self::values::{Atom, Values};
-use super::analysis::Analysis;
+use super::analysis::{Analysis, ScopeKind};
 use super::report::Report;
 use crate::diagnostic::Code;
 use crate::ir::PlanInput;
@@ -75,6 +75,11 @@ pub(super) fn check(
         fuel: BASE_FUEL + FUEL_PER_BYTE * size,
         guards: Guards::default(),
         findings: Findings::default(),
+        method_names: (analysis.variables.iter())
+            .filter(|it| analysis.scopes[it.scope].kind == ScopeKind::Class)
+            .map(|it| it.name)
+            .collect(),
+        looped_results: HashMap::default(),
         last_value: Values::default(),
     };
     for _ in 0..MAX_PASSES {
@@ -107,6 +112,10 @@ struct Inferrer<'a> {
     fuel: usize,
     guards: Guards<'a>,
     findings: Findings<'a>,
+    /// All that the script's own classes define.
+    method_names: HashSet<&'a str>,
+    /// The places that loop over a whole result, each with its site.
+    looped_results: HashMap<TextRange, usize>,
     /// Of [`Analysis::last_expression`].
     last_value: Values<'a>,
 }

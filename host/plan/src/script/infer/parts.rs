@@ -75,6 +75,9 @@ impl<'a> Inferrer<'a> {
                 found.join(&self.unknown_part_of(atom, at));
                 continue;
             }
+            if let Atom::Result(site) = atom {
+                self.looped_results.insert(at, site);
+            }
             let contents = self.heap.contents(atom).map(|id| &self.heap[id]);
             if let Some(object) = contents.filter(|_| kinds.meets(Kinds::ARRAY)) {
                 found.join(index.map_or(&object.all, |index| object.element(index)));

@@ -9,8 +9,8 @@ type Table = &'static [(&'static str, &'static str)];
 
 pub(super) const FILES: &str =
     "files are reached through actions: use `fs.read_text`, `fs.write_text` or `fs.list`";
-const NETWORK: &str =
-    "the network is reached through actions: use `http.get`, `http.get_json` or `http.post`";
+const NETWORK: &str = "the network is reached through actions: use `http.get`, `http.get_json` or \
+    `http.request(method=\"POST\", …)`";
 const PARAMETER: &str = "take the value as a parameter of `main`";
 
 const BUILTINS: Table = &[
@@ -38,7 +38,7 @@ const PATHS: Table = &[
     ("html.parser", "use the `html` actions, or `re`"),
     ("io.BytesIO", "use `bytes`"),
     ("collections.ChainMap", "merge the dicts: `{**defaults, **overrides}`"),
-    ("csv.Sniffer", "give the `delimiter`"),
+    ("csv.Sniffer", "give the `delimiter`, or use the action `csv.parse`, which finds it"),
     ("asyncio.wait_for asyncio.timeout", "pass `_timeout_ms=` to the call"),
     ("operator.methodcaller", "use a `lambda`"),
     ("types.SimpleNamespace", "use a dict or a dataclass"),

@@ -26,6 +26,7 @@ mod loops;
 mod lowering;
 mod methods;
 mod names;
+mod numbers;
 mod patterns;
 mod pieces;
 mod shapes;
@@ -36,14 +37,18 @@ mod top_level;
 use self::lowering::Lowering;
 use super::analysis::Analysis;
 use super::report::Report;
-use crate::ir::Script;
+use crate::ir::{PlanInput, Script};
 
 /// The script as the interpreter runs it, without its sites. It is of no use after any error.
-pub(super) fn lower(analysis: &Analysis<'_>, report: &mut Report<'_>) -> Script {
+pub(super) fn lower(
+    analysis: &Analysis<'_>,
+    inputs: &[PlanInput],
+    report: &mut Report<'_>,
+) -> Script {
     let facts = facts::Facts::of(analysis);
     let effects = effects::Effects::of_script(analysis, &facts);
     let mut lowering = Lowering::new(analysis, &facts, &effects);
-    lowering.top_level();
+    lowering.top_level(&numbers::arguments(inputs));
     let (code, lines) = lowering.finish();
     // The fallback of `+=` is lowered a second time.
     lowering.refusals.dedup();

@@ -9,13 +9,14 @@ use super::exceptions::CAUGHT;
 use super::lowering::Lowering;
 
 impl<'a> Lowering<'a> {
-    pub fn top_level(&mut self) {
+    /// `inputs` is the expression for the arguments of `main`.
+    pub fn top_level(&mut self, inputs: &str) {
         self.start_globals_as_builtins();
         let start = self.code.text().len();
         if self.facts.catches {
             self.emit("_ph_value = None; _ph_l = 0; _ph_key = \"\"");
             let uncaught = format!("_ph_uncaught({CAUGHT})");
-            self.catching(Self::run_script, &uncaught);
+            self.catching(|this| this.run_script(inputs), &uncaught);
             let value = self.or_kept("_ph_value");
             self.line = self.line_of_value();
             // A generator in the value runs while it is handed over.
@@ -24,19 +25,19 @@ impl<'a> Lowering<'a> {
                 this.catching(|this| this.emit(format!("_ph_return({value})")), &uncaught);
             });
         } else {
-            self.run_script();
+            self.run_script(inputs);
         }
         self.code.insert(start, &mem::take(&mut self.frame.preamble));
     }
 
-    fn run_script(&mut self) {
+    fn run_script(&mut self, inputs: &str) {
         self.block(self.analysis.body);
         self.line = self.line_of_value();
         match &self.analysis.main {
             Some(main) if !main.is_called => {
                 let wait = if self.facts.keeps_awaitables { "_ph_await" } else { "" };
                 self.note_line();
-                self.end_script(&format!("{wait}({}(**_ph_inputs))", self.bound(&main.def.name)));
+                self.end_script(&format!("{wait}({}(**{inputs}))", self.bound(&main.def.name)));
             }
             _ if self.facts.catches => {}
             _ => self.end_script("None"),

@@ -188,6 +188,20 @@ impl<'a> Resolver<'a, '_, '_> {
         range: TextRange,
     ) -> Option<&'a CatalogEntry> {
         self.unknown_callees.push(written.to_owned());
+        if let Some((plugin, method)) = written.rsplit_once(['.', '_'])
+            && matches!(method, "post" | "put" | "patch" | "delete" | "head" | "options")
+            && let Some(request) = self.actions.exact(&format!("{plugin}.request"))
+            && !request.disabled
+            && request.def.inputs.iter().any(|input| &*input.name == "method")
+        {
+            let (name, method) = (&*request.def.name, method.to_uppercase());
+            let message = format_args!(
+                "there is no action {}; write `{plugin}.request(method=\"{method}\", …)`",
+                Quoted(written)
+            );
+            self.report.error(Code::UnknownAction, range, message).candidates("", || [name]);
+            return None;
+        }
         // Where a module shares the plugin's name, one of its members may have been meant.
         let (module, member) = written.rsplit_once('.').unwrap_or_default();
         let near = library::members(module).filter(|known| is_typo_of(member, known));

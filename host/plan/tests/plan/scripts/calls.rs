@@ -52,7 +52,7 @@ fn sites_are_steps_in_the_order_of_the_text() {
 fn actions_and_inputs_are_checked_in_every_branch() {
     judge([
         "if False:\n    «unknown-action|fs.read_txt(path='a')",
-        "def never():\n    «unknown-action|slack.post(channel='a').anything",
+        "def never():\n    «unknown-action|slack.post(channel='a').anything\nprint(1)",
         "«unknown-action|get_weather('Oslo')",
         "call(«unknown-action|'web serach', query='a')",
         "undo(«unknown-action|tracker.remove, id=1)",

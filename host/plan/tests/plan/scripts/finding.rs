@@ -118,6 +118,9 @@ fn a_plan_inside_a_script_is_data() {
     ] {
         assert_eq!(reading(&reply).0, PlanSyntax::Python, "{reply}");
     }
+    for script in ["[\"%d\" % 3]", "d = {\"a\": 1}\nout = {\"a\": d[\"a\"]}"] {
+        assert_eq!(reading(file(script)).0, PlanSyntax::Python, "{script}");
+    }
     assert_eq!(codes(&format!("core.eco(value={PLAN})")), ["unknown-action"]);
     assert_eq!(codes(&format!("core.echo(value={PLAN})\ncore.sleep(ms=")), ["truncated"]);
 }

@@ -52,7 +52,7 @@ fn depth_has_a_limit_up_to_which_every_pass_works() {
         }
     }
     for head in ["if x:", "for a in x:", "def f():", "while x:"] {
-        assert!(is_read(blocks(head, 96)), "{head}");
+        assert!(is_read(blocks(head, 96) + "print(x)"), "{head}");
         assert_eq!(codes(blocks(head, 1100)), ["too-large"], "{head}");
     }
 }

@@ -5,6 +5,7 @@ mod corpus;
 mod finding;
 mod following;
 mod limits;
+mod mistakes;
 mod names;
 mod planted;
 mod ports;

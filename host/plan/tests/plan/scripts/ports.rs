@@ -49,6 +49,41 @@ fn hints_and_defaults_give_the_inputs() {
 }
 
 #[test]
+fn a_hint_that_json_cannot_fill_is_refused() {
+    let types = "from decimal import Decimal as D\n\
+        class Colour(enum.Enum):\n    RED = 'red'\n\
+        @dataclasses.dataclass\nclass Point:\n    x: int\n\
+        class Node(typing.TypedDict):\n    next: 'Node | None'\n    on: datetime.date\n\
+        Days = list[datetime.date]\nPRICE = D('1')\n";
+    let hints = "Decimal;D;date;datetime.datetime;Path;tuple;tuple[int, int];set[str];Colour;Point;\
+        Node;Days;list[date];Decimal | None;Optional[Path];dict[int, str];dict[str, set];\
+        'list[date]';Literal[Colour.RED];Annotated[date, 'When'];Unknown";
+    judge(hints.split(';').map(|it| format!("{types}def main(a: «unsupported|{it}): pass")));
+    let defaults = ["D('1')", "PRICE", "(1, 2)", "[(1, 2)]", "{1}", "{1: 2}", "Colour.RED"];
+    judge(defaults.map(|it| format!("{types}def main(a=«unsupported|{it}): pass")));
+    let message = super::diagnostics("def main(amount: Decimal): pass").remove(0).message;
+    assert!(message.contains("`str`") && message.contains("`Decimal(amount)`"), "{message}");
+}
+
+#[test]
+fn aliases_and_quoted_hints_give_their_schemas() {
+    let script = "from typing import List as L, TypedDict\nNames = L[str]\n\
+        class Base(TypedDict):\n    id: int\nclass Row(Base, total=False):\n    next: 'Row'\n\
+        def main(a: Names, b: 'int | None', c: Row, d: Any, e: Sequence[int] = (1,), f=2 * 3): pass";
+    assert_eq!(
+        inputs(script),
+        [
+            "a: array of string",
+            "b: integer or null",
+            "c: object {next?: any, id: integer}",
+            "d: any",
+            "e?: array of integer",
+            "f?: any",
+        ]
+    );
+}
+
+#[test]
 fn a_script_that_calls_main_has_no_inputs() {
     for call in ["main(1)", "asyncio.run(main(1))", "if __name__ == '__main__':\n    main(1)"] {
         let script = format!("async def main(n):\n    return {{'n': n}}\n{call}");

@@ -67,3 +67,17 @@ def _ph_keep(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _ph_or_kept(value: Any) -> Any:
     return _ph_kept[0] if value is None else value
+
+
+def _ph_as_hinted(value: Any, shape: Any) -> Any:
+    """Makes each number of an input the `int` or `float` that its hint names."""
+    if shape is None:
+        return value
+    if type(value) is list:
+        return [_ph_as_hinted(item, shape.get("items")) for item in value]
+    if type(value) is dict:
+        fields = shape.get("fields", {})
+        return {key: _ph_as_hinted(item, fields.get(key, shape.get("values"))) for key, item in value.items()}
+    if "number" in shape and (type(value) is int or type(value) is float):
+        return int(value) if shape["number"] == "integer" else float(value)
+    return value
