@@ -38,7 +38,7 @@ fn time([hour, minute, second]: [u8; 3], microsecond: u32, offset_seconds: Optio
     text
 }
 
-/// A number if JSON would show the same digits, or else the text. `None` for NaN and the infinities.
+/// A number if a float has the same significant digits, or else the text. `None` for NaN and the infinities.
 pub fn decimal(text: &str) -> Option<Token<'_>> {
     if !text.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()) {
         return None;

@@ -7,7 +7,7 @@ use planhost::journal::{Journal, RunRecord, RunStatus};
 use planhost::{CheckOptions, Host, HostBuilder, Plugin, Source};
 use planhost_config::{Config, LoadedHost, Loader};
 
-use crate::control::person::Operator;
+use crate::control::person::{Operator, is_at_terminal};
 use crate::options::Shared;
 use crate::render;
 
@@ -107,8 +107,10 @@ pub async fn with_host_for<T>(
     work: impl AsyncFnOnce(&Host) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     let mut shared = shared.clone();
-    if run.summary.status == RunStatus::Suspended && config_file(&shared).is_none() {
-        shared.config = run.config_file.as_ref().map(PathBuf::from);
+    if run.summary.status == RunStatus::Suspended {
+        shared.config = config_file(&shared).or(run.config_file.as_ref().map(PathBuf::from));
+        // A run that has waited once waits again, unless someone is here.
+        shared.suspend |= !is_at_terminal();
     }
     let shared = &shared;
     if config_file(shared).is_some() {

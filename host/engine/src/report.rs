@@ -36,6 +36,9 @@ pub struct Report {
     /// How many calls that write have succeeded, by action. Those that were undone are among them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub writes: BTreeMap<Arc<str>, u64>,
+    /// Likewise, the writes that were cut short by a cancel, a timeout or a crash, and may have taken effect.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub in_doubt: BTreeMap<Arc<str>, u64>,
     /// The checker's errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// Every step that calls an action, in plan order, `finally` last.
@@ -167,6 +170,7 @@ impl Report {
             error,
             pending: Vec::new(),
             writes: BTreeMap::new(),
+            in_doubt: BTreeMap::new(),
             diagnostics: Vec::new(),
             steps: Vec::new(),
             cleanups: Vec::new(),

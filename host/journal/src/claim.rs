@@ -95,7 +95,7 @@ impl Claim {
             SystemTime::UNIX_EPOCH + Duration::from_micros(row.suspended_until_us.unsigned_abs());
         let suspension = Suspension { until, is_over: until <= SystemTime::now() };
         Ok(Self {
-            recorder: Arc::new(Recorder::new(store.clone(), buffer, history.header.may_suspend())),
+            recorder: Arc::new(Recorder::new(store.clone(), buffer, history.header.may_suspend)),
             history,
             suspension: (row.suspended_until_us > 0).then_some(suspension),
             ended: row.duration_us.is_some(),

@@ -226,13 +226,27 @@ pub enum HookStatus {
 impl RunRecord {
     /// How many calls that write have succeeded, by action.
     pub fn writes(&self) -> BTreeMap<Arc<str>, u64> {
-        let mut writes = BTreeMap::new();
-        for call in &self.calls {
-            if call.writes() && call.ended_us.is_some() && call.error.is_none() {
-                *writes.entry(call.action.as_str().into()).or_default() += 1;
-            }
+        self.count_writes(|call| call.ended_us.is_some() && call.error.is_none())
+    }
+
+    /// Likewise, the writes that were cut short by a cancel, a timeout or a crash, and may have taken effect.
+    pub fn in_doubt(&self) -> BTreeMap<Arc<str>, u64> {
+        let is_live = self.summary.status == RunStatus::Running;
+        self.count_writes(|call| match &call.error {
+            Some(failure) => failure.is_cut_short(),
+            None => call.ended_us.is_none() && !is_live,
+        })
+    }
+
+    /// Of a call that was made again after a crash, only the last time counts.
+    fn count_writes(&self, counts: impl Fn(&CallRecord) -> bool) -> BTreeMap<Arc<str>, u64> {
+        let writes = self.calls.iter().filter(|call| call.writes());
+        let latest: BTreeMap<_, _> = writes.map(|call| (&call.path, call)).collect();
+        let mut by_action = BTreeMap::new();
+        for call in latest.into_values().filter(|call| counts(call)) {
+            *by_action.entry(call.action.as_str().into()).or_default() += 1;
         }
-        writes
+        by_action
     }
 }
 

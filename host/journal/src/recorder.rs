@@ -55,7 +55,7 @@ impl Store {
         component: impl Fn(usize) -> Result<Vec<u8>, String> + Send + 'static,
     ) -> Result<Recorder, Failure> {
         let digests = header.plugins.iter().map(|plugin| plugin.sha256.clone()).collect();
-        let (tenant, may_suspend) = (header.tenant.clone(), header.may_suspend());
+        let (tenant, may_suspend) = (header.tenant.clone(), header.may_suspend);
         // Room for the escaped text and the outline, so that a long plan is not copied as the line grows.
         let mut first_line = Vec::with_capacity(3 * header.plan.text.len());
         let written = Line::Header(header.into()).write_to(&mut first_line);

@@ -8,9 +8,12 @@ use planhost_sdk::{Error, Result};
 
 /// The encoding that `label` names, such as `utf-8`, `latin1` or `Shift_JIS`.
 pub fn named(label: &str) -> Result<&'static Encoding> {
-    // The Encoding Standard knows this common name only without its hyphen.
-    let standard = if label.eq_ignore_ascii_case("latin-1") { "latin1" } else { label };
-    Encoding::for_label(standard.as_bytes()).ok_or_else(|| {
+    // Python's spellings, such as `utf-8-sig`, `latin_1` and `utf-16-le`, differ in their hyphens.
+    let hyphenated = label.to_ascii_lowercase().replace('_', "-");
+    let hyphenated = hyphenated.strip_suffix("-sig").unwrap_or(&hyphenated);
+    let joined = hyphenated.rsplit_once('-').map(|(start, end)| [start, end].concat());
+    let spellings = [label, hyphenated, joined.as_deref().unwrap_or(label)];
+    spellings.iter().find_map(|it| Encoding::for_label(it.as_bytes())).ok_or_else(|| {
         let examples = "utf-8, utf-16le, windows-1252, shift_jis or gbk";
         Error::new(
             "invalid-encoding",

@@ -131,6 +131,22 @@ fn each_write_waits_for_its_approval_in_cleanup_too() {
 }
 
 #[test]
+fn the_undo_of_a_cancelled_run_waits_for_its_approval() {
+    let script =
+        "fs.write_text('out/a', '')\nundo(fs.remove, path='out/a')\nhuman.ask(question='?')";
+    let desk = desk_with(script);
+    let (id, _) = pending(start(&desk, &["--confirm", "--suspend"]));
+    pending(resume(&desk, &["--approve", &id]));
+    let (id, call) = pending(desk.planhost(&["cancel", "last", "--json"]));
+    assert_eq!((&call["action"], desk.path("out/a").exists()), (&json!("fs.remove"), true));
+    assert_eq!(pending(desk.planhost(&["cancel", "last", "--json"])).0, id);
+
+    assert_eq!(resume(&desk, &["--approve", &id]).exits(130).json()["status"], "cancelled");
+    assert!(!desk.path("out/a").exists());
+    desk.planhost(&["recover"]).exits(0).says("Nothing to recover");
+}
+
+#[test]
 fn of_approvals_at_once_one_counts() {
     let desk = desk_with("fs.append_text(path='out/log', text='+')");
     let (id, _) = pending(start(&desk, &["--confirm", "--suspend"]));

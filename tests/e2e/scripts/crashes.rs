@@ -78,6 +78,8 @@ fn kill_many(seed: u64) -> Vec<&'static str> {
         desk.planhost(command).exits(0);
         let succeeded = journal.summary(&run.run_id).unwrap().status == RunStatus::Succeeded;
         assert!(succeeded || !resumes);
+        let in_doubt = journal.show(&run.run_id).unwrap().in_doubt();
+        assert_eq!(in_doubt.len(), usize::from(cut_off.is_some() && !resumes));
         check_requests(&tracker.settled().requests, succeeded, resumes, cut_off.as_deref());
         assert!(journal.waiting().unwrap().is_empty());
         endings.push(match (resumes, cut_off) {

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::world::World;
 use super::{error_code, run, standard_host};
+use crate::support::Desk;
 
 #[tokio::test]
 async fn inputs_outputs_and_printed_text() {
@@ -141,6 +142,19 @@ async fn scripts_and_plans_call_each_other_as_tasks() {
         json!(["A A", {"k": 1}, {"loud": "B"}]),
         "{report:?}"
     );
+}
+
+#[test]
+fn an_encoding_may_be_spelt_as_in_python() {
+    let desk = Desk::new();
+    desk.write("bom", "\u{feff}é").write("latin", [0xe9]).write("wide", [0xe9, 0]);
+    let files = "[('bom', 'utf-8-sig'), ('latin', 'latin_1'), ('wide', 'UTF-16-LE')]";
+    desk.write(
+        "plan.py",
+        format!("[fs.read_text(path, encoding).text for path, encoding in {files}]"),
+    );
+    let report = desk.planhost(&["run", "plan.py", "--allow-read", ".", "--json"]).exits(0).json();
+    assert_eq!(report["outputs"]["result"], json!(["é", "é", "é"]));
 }
 
 #[tokio::test]

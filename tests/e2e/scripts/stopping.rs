@@ -90,6 +90,14 @@ async fn a_cancel_stops_a_call_a_sleep_and_a_loop() {
 }
 
 #[tokio::test]
+async fn a_write_that_is_cut_short_is_reported_as_in_doubt() {
+    let world = World::new();
+    let script = "world.write(text='done')\nworld.write(text='hang')";
+    let report = world.cancel_when_waiting(&world.host().await, script).await;
+    assert_eq!((report.writes["world.write"], report.in_doubt["world.write"]), (1, 1));
+}
+
+#[tokio::test]
 async fn a_cancel_lets_a_finally_block_finish() {
     let world = World::new();
     let script = "try:\n    pass\nfinally:\n    world.write(text='hold')\n    world.write(text='rest')\n\

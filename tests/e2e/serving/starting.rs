@@ -58,6 +58,7 @@ fn a_token_that_is_missing_empty_shared_or_granted_is_an_error_that_quotes_none(
             "[tenants.c]\ntoken_env = 'C'\nenv = ['OPERATOR_TOKEN']".into(),
             "holds the token of [serve]",
         ),
+        ("[tenants.c]\ntoken_env = 'C'\nonly = ['sf.*']".into(), "matches no action"),
         ("max_runs = 0".into(), "`max_runs` must be from 1"),
         ("hosts = ['https://plans.test']".into(), "without scheme or port"),
     ] {

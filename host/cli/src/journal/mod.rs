@@ -9,11 +9,10 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 use planhost::Source;
-use planhost::journal::{InDoubt, Journal, JournalError, RunStatus};
+use planhost::journal::{InDoubt, Journal, JournalError};
 use planhost_web::facts;
 
 use self::pauses::Replies;
-use crate::control::person::is_at_terminal;
 use crate::exit::Exit;
 use crate::options::Shared;
 use crate::{runner, setup};
@@ -103,9 +102,6 @@ async fn resume(
     let record = journal.show(run)?;
     let script =
         facts::is_script(&record).then(|| Source::from_bytes(&record.summary.name, &*record.plan));
-    // A run that has waited once waits again, unless someone is here.
-    let waits_again = record.summary.status == RunStatus::Suspended && !is_at_terminal();
-    let shared = &Shared { suspend: shared.suspend || waits_again, ..shared.clone() };
     setup::with_host_for(&record, shared, async |host| {
         let resumed = if replies.is_empty() {
             journal.resume(host, run, in_doubt).await

@@ -1,7 +1,7 @@
 //! `planhost recover`.
 
-use planhost::journal::{Journal, JournalError, RunRecord, RunStatus};
-use planhost::{Report, StepReport, StepStatus};
+use planhost::journal::{Journal, JournalError, RunRecord, RunStatus, StepRecord};
+use planhost::{Report, Status, StepReport, StepStatus};
 
 use crate::control::interrupt::Interrupt;
 use crate::exit::Exit;
@@ -59,7 +59,11 @@ pub fn conclude(
         render::json_line(report)?;
     } else {
         let still_waits = journal.waiting()?.iter().any(|other| other.run_id == report.run_id);
+        render::waiting_for(&report.run_id, &report.pending)?;
         tell(report, record, verb, still_waits);
+    }
+    if report.status == Status::Suspended {
+        return Ok(Exit::Suspended);
     }
     Ok(if report.cleanup_failed { Exit::CleanupFailed } else { Exit::Success })
 }
@@ -87,7 +91,10 @@ fn tell(report: &Report, record: &RunRecord, verb: &str, still_waits: bool) {
         }
         // A step that the record lacks says which cleanup could not be run at all.
         let known = record.steps.iter().find(|known| known.id == step.id);
-        if known.is_none_or(|known| known.finally) {
+        // A script's `finally` blocks show in the calls that it had not made before.
+        let has_new_calls =
+            |known: &StepRecord| known.line.is_some() && step.attempts > known.calls.len() as u64;
+        if known.is_none_or(|known| known.finally || has_new_calls(known)) {
             render::note(render::step_line(&step.id, step));
         }
     }
@@ -96,8 +103,14 @@ fn tell(report: &Report, record: &RunRecord, verb: &str, still_waits: bool) {
             hook.error.as_ref().map(|error| format!(": {}", render::indented(&error.message, 2)));
         render::note(format_args!("{}{}", render::cleanup_line(hook), why.unwrap_or_default()));
     }
-    let verdict =
-        if report.cleanup_failed { paint(WARN, "Partly recovered") } else { paint(GOOD, verb) };
+    render::writes_in_doubt(&report.in_doubt);
+    let verdict = if report.status == Status::Suspended {
+        paint(WARN, "Still to clean up:")
+    } else if report.cleanup_failed {
+        paint(WARN, "Partly recovered")
+    } else {
+        paint(GOOD, verb)
+    };
     let pending = report.cleanups.iter().filter(|hook| hook.error.is_some()).count();
     let done = count(report.cleanups.len() - pending, "cleanup");
     let left = if pending > 0 {

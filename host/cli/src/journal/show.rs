@@ -57,6 +57,7 @@ fn tell(run: &RunRecord) -> io::Result<()> {
     print("")?;
     run.steps.iter().try_for_each(|step| tell_step(run, step))?;
     tell_hooks(&run.cleanups)?;
+    render::writes_in_doubt(&run.in_doubt());
     if summary.needs_recovery {
         render::note(paint(WARN, "\nThis run waits for `planhost recover`"));
     } else if summary.status == RunStatus::Suspended {

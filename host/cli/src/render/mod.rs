@@ -15,6 +15,7 @@ mod terminal;
 mod text;
 
 pub use self::pending::{describe_pending, waiting_for};
+pub use self::report::writes_in_doubt;
 pub use diagnostics::{diagnostics, rejected, tally};
 pub use live::{Live, compile_progress};
 pub use outputs::{alone, json, json_line};

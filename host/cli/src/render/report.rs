@@ -1,7 +1,9 @@
 //! What became of a run, for people.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use planhost::{Diagnostic, Failure, Report, Severity, Source, Status, StepStatus, Value};
@@ -55,6 +57,7 @@ pub fn report(report: &Report, script: Option<&Source>, shared: &Shared) -> io::
             format!("cleanup of step `{}` ({}): ", one_line(&hook.step), clip(&hook.token, 80));
         Some(error(hook.error.as_ref()?, &what))
     }));
+    writes_in_doubt(&report.in_doubt);
     super::waiting_for(&report.run_id, &report.pending)?;
     match printed {
         _ if !report.succeeded() => Ok(()),
@@ -69,6 +72,14 @@ fn excerpt(script: &Source, line: u32) -> Option<String> {
     let (name, margin) = (one_line(script.name()), " ".repeat(line.to_string().len()));
     let (arrow, number) = (paint(DIM, "-->"), paint(DIM, format!("{line} |")));
     Some(format!("{margin}{arrow} {name}:{line}\n{number} {text}"))
+}
+
+/// Warns of the writes that were cut short.
+pub fn writes_in_doubt(by_action: &BTreeMap<Arc<str>, u64>) {
+    for (action, calls) in by_action {
+        let (calls, action) = (count(*calls as usize, "call"), one_line(action));
+        super::warning(format_args!("{calls} of {action}: cut short, but may have taken effect"));
+    }
 }
 
 /// The last line of a run that started.

@@ -32,9 +32,15 @@ impl TenantTable {
         let Self { read, write, env, http, .. } = self;
         let grants = GrantLists { read, write, env, http }.grants(dir)?;
         let scope = host.scope().grants(grants).limits(self.limits.or(defaults));
-        Ok(match &self.only {
-            Some(actions) => scope.only(actions),
-            None => scope,
-        })
+        let Some(patterns) = &self.only else { return Ok(scope) };
+        for pattern in patterns {
+            let shown = host.scope().only([pattern]).build().map_err(|error| error.to_string())?;
+            if shown.catalog().entries().next().is_none() {
+                return Err(format!(
+                    "`only` has {pattern:?}, which matches no action; see `planhost list`"
+                ));
+            }
+        }
+        Ok(scope.only(patterns))
     }
 }

@@ -102,6 +102,9 @@ impl Engine {
         if open.cut_off && !open.terms.repeat_if_cut_off && self.outcome.is_some() {
             open.tally.attempts += 1;
             let failure = Failure::host(code::CANCELLED, "the process died during this call");
+            if open.call.writes() {
+                self.count_write(&open.call, Some(&failure));
+            }
             return self.end_call(open, Err(failure));
         }
         if self.outcome.is_some() && !open.call.cleanup {
@@ -167,9 +170,11 @@ impl Engine {
         }
         if open.call.writes() {
             self.has_written = true;
-            if !matches!(&event, Event::CallEnded { attempt, .. } if attempt.result.is_err()) {
-                *self.writes.entry(open.call.action.clone()).or_default() += 1;
-            }
+            let failure = match &event {
+                Event::CallEnded { attempt, .. } => attempt.result.as_ref().err(),
+                _ => None,
+            };
+            self.count_write(&open.call, failure);
             self.commands.push_back(Command::Sync);
         }
         if let Event::CallEnded { attempt, warnings, .. } = event {
@@ -180,6 +185,15 @@ impl Engine {
             let failure = Failure::host(code::CANCELLED, "its outputs were too large to keep");
             self.end_call(open, Err(failure));
         }
+    }
+
+    fn count_write(&mut self, call: &Call, failure: Option<&Failure>) {
+        let counts = match failure {
+            None => &mut self.writes,
+            Some(failure) if failure.is_cut_short() => &mut self.in_doubt,
+            Some(_) => return,
+        };
+        *counts.entry(call.action.clone()).or_default() += 1;
     }
 
     pub(super) fn count_attempt(&self, open: &mut OpenCall, fuel: u64, warnings: Vec<String>) {

@@ -63,8 +63,9 @@ pub struct Engine {
     budgets: Budgets,
     clock: Clock,
     has_written: bool,
-    /// As in [`Report::writes`].
+    /// These two are as in the [`Report`].
     writes: BTreeMap<Arc<str>, u64>,
+    in_doubt: BTreeMap<Arc<str>, u64>,
     outcome: Option<Outcome>,
     /// What the outermost plan came to, once its `finally` is over.
     ending: Option<Ending>,
@@ -110,6 +111,7 @@ impl Engine {
             clock: Clock::default(),
             has_written: false,
             writes: BTreeMap::new(),
+            in_doubt: BTreeMap::new(),
             outcome: None,
             ending: None,
             cleanups: Vec::new(),
@@ -174,6 +176,7 @@ impl Engine {
 
     fn complete(&mut self, mut report: Report) -> Report {
         report.writes = std::mem::take(&mut self.writes);
+        report.in_doubt = std::mem::take(&mut self.in_doubt);
         report.diagnostics = self.warnings().to_vec();
         report.cleanups = std::mem::take(&mut self.cleanups);
         report.cleanup_failed =

@@ -44,6 +44,9 @@ pub struct Header {
     /// Whether the plan can reach `human.ask`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub questions: bool,
+    /// Whether it is likely to be suspended, and so keeps its large results too.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub may_suspend: bool,
     /// The name of the run's scope.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
@@ -94,13 +97,6 @@ pub struct Outline {
     pub background: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub finally: bool,
-}
-
-impl Header {
-    /// Whether a call of the run could come to wait for a person.
-    pub(crate) fn may_suspend(&self) -> bool {
-        self.confirm_writes || self.questions || self.approvers > 0
-    }
 }
 
 impl Outline {

@@ -29,6 +29,7 @@ pub struct Facts<'a> {
     /// Errors first.
     pub diagnostics: Vec<&'a Diagnostic>,
     pub writes: BTreeMap<Arc<str>, u64>,
+    pub in_doubt: BTreeMap<Arc<str>, u64>,
     pub warnings: Vec<Json>,
     pub cleanup_failed: bool,
     /// Whether something is left out because it may be data.
@@ -46,6 +47,7 @@ impl<'a> Facts<'a> {
             outputs: shown_outputs(&report.outputs, report.succeeded()),
             diagnostics: report.diagnostics.iter().collect(),
             writes: report.writes.clone(),
+            in_doubt: report.in_doubt.clone(),
             cleanup_failed: report.cleanup_failed,
             ..Self::default()
         };
@@ -82,6 +84,7 @@ impl<'a> Facts<'a> {
             outputs: shown_outputs(&record.outputs.kept, succeeded),
             lost_outputs: lost.map(|output| &*output.name).collect(),
             writes: record.writes(),
+            in_doubt: record.in_doubt(),
             cleanup_failed: hook_failed || finally_failed,
             ..Self::default()
         };

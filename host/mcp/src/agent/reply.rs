@@ -1,5 +1,7 @@
 //! The short report, cut to its budget.
 
+use std::sync::Arc;
+
 use planhost::Report;
 use planhost::journal::RunRecord;
 use planhost_plan::text::shorten;
@@ -14,8 +16,8 @@ const MAX_DIAGNOSTICS: usize = 10;
 const SHORT_BYTES: usize = 80;
 
 /// The short report of a run of `plan`, which is the plan's text: `run_id`, `status`, `outputs`,
-/// `error`, `pending`, `diagnostics` and `writes`; and if there are any, `warnings`, `cleanup_failed`
-/// and `cut`, which says what was left out.
+/// `error`, `pending`, `diagnostics` and `writes`; and if there are any, `in_doubt`, `warnings`,
+/// `cleanup_failed` and `cut`, which says what was left out.
 pub fn report(report: &Report, plan: &str, budget: Budget) -> Json {
     fitted(&Facts::of_report(report, plan), budget)
 }
@@ -63,6 +65,7 @@ fn fitted(facts: &Facts<'_>, budget: Budget) -> Json {
 fn fill(facts: &Facts<'_>, room: &mut Room) -> Json {
     let error = facts.error.as_ref().map(|error| room.error(error));
     let pending = room.pending(&facts.pending);
+    let in_doubt = room.first(&Vec::from_iter(&facts.in_doubt), usize::MAX, "in_doubt");
     let writes = room.first(&Vec::from_iter(&facts.writes), usize::MAX, "writes");
     let diagnostics = room.first(&facts.diagnostics, MAX_DIAGNOSTICS, "diagnostics");
     let warnings = room.first(&facts.warnings, usize::MAX, "warnings");
@@ -74,7 +77,10 @@ fn fill(facts: &Facts<'_>, room: &mut Room) -> Json {
     }
     reply["pending"] = pending.into();
     reply["diagnostics"] = json!(diagnostics);
-    reply["writes"] = writes.iter().map(|(action, count)| (action.to_string(), **count)).collect();
+    reply["writes"] = by_action(&writes);
+    if !in_doubt.is_empty() {
+        reply["in_doubt"] = by_action(&in_doubt);
+    }
     if !warnings.is_empty() {
         reply["warnings"] = warnings.into();
     }
@@ -88,6 +94,10 @@ fn fill(facts: &Facts<'_>, room: &mut Room) -> Json {
         reply["cut"] = json!(room.cut);
     }
     reply
+}
+
+fn by_action(counts: &[(&Arc<str>, &u64)]) -> Json {
+    counts.iter().map(|(action, count)| (action.to_string(), **count)).collect()
 }
 
 struct Room {

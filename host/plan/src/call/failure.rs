@@ -128,6 +128,11 @@ impl Failure {
         )
     }
 
+    /// Whether the call was cut short, so that a write may have taken effect all the same.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_host(code::CANCELLED) || self.is_host(code::TIMEOUT)
+    }
+
     /// Whether planhost itself reported it, with this code.
     pub fn is_host(&self, code: &str) -> bool {
         self.source == FailureSource::Host && self.code == code

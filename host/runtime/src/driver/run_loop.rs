@@ -275,8 +275,10 @@ impl Driver {
             return None;
         }
         self.parked.sort_by(|one, other| one.pending.call.cmp(&other.pending.call));
-        let suspended = if self.run.recovering || self.cancellation.is_none() {
-            Err(Failure::denied("it needs a person's approval, and nobody is here to give it"))
+        let suspended = if self.run.has_waited_too_long() {
+            Err(Failure::denied(
+                "it needs a person's approval, and nobody gave one within `pause_timeout_ms`",
+            ))
         } else {
             self.run.suspend(self.parked.iter().map(|it| it.pending.clone()).collect()).await
         };

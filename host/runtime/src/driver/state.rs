@@ -261,6 +261,12 @@ impl RunState {
         drop(closures);
     }
 
+    /// Whether it is being recovered because its last pause was over.
+    pub fn has_waited_too_long(&self) -> bool {
+        self.recovering
+            && self.last_pause.as_ref().is_some_and(|(_, until)| *until <= SystemTime::now())
+    }
+
     /// Leaves the run in the journal, to wait for `pending`. The error says why it cannot wait.
     pub async fn suspend(&self, pending: Vec<Pending>) -> Result<Report, Failure> {
         let Some(recorder) = &self.recorder else {

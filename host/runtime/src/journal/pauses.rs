@@ -5,6 +5,7 @@ use planhost_journal::{JournalError, RunStatus};
 
 use super::{InDoubt, Journal};
 use crate::action::Reply;
+use crate::driver::Replies;
 use crate::run::Run;
 use crate::scope::Scope;
 
@@ -23,7 +24,7 @@ impl Journal {
         let claim = self.claim_suspended(run).await?;
         let refusal = |reason| JournalError::BadReply { run_id: claim.run_id.clone(), reason };
         let replies = match_replies(claim.history.pending(), replies).map_err(refusal)?;
-        self.go_on_with(scope, claim, InDoubt::Refuse, replies).await
+        self.go_on_with(scope, claim, InDoubt::Refuse, Some(Replies::new(replies))).await
     }
 
     /// Ends a suspended run as cancelled, and cleans up as [`recover`](Self::recover) does.

@@ -78,6 +78,8 @@ fn header(
     nested_actions: Option<Vec<Arc<str>>>,
 ) -> serde_json::Result<Header> {
     let policy = &run.registry.policy;
+    let questions =
+        reached.iter().any(|action| matches!(action.declared.kind, ActionKind::Question));
     let mut header = Header {
         plan: run.list.source().into(),
         inputs: run.inputs.clone(),
@@ -92,9 +94,8 @@ fn header(
         disabled: Vec::new(),
         approvers: policy.approvers.len(),
         confirm_writes: policy.confirm_writes,
-        questions: reached
-            .iter()
-            .any(|action| matches!(action.declared.kind, ActionKind::Question)),
+        questions,
+        may_suspend: questions || (policy.confirm_writes && policy.person.is_none()),
         tenant: policy.tenant.clone(),
         config_file: policy.config_file.clone(),
         step_outputs: run.step_outputs,

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use planhost_engine::{ActionKind, Engine, Pending, Report, Setup, StepReport, StepStatus};
+use planhost_engine::{ActionKind, Engine, Report, Setup, StepReport, StepStatus};
 use planhost_journal::{Claim, History, JournalError};
 use planhost_plan::call::{Failure, code};
 use planhost_sandbox::Sandbox;
@@ -11,7 +11,6 @@ use planhost_sandbox::Sandbox;
 use super::Journal;
 use super::replay::{IfLost, Replayed, replay};
 use super::restore::Restorer;
-use crate::action::Reply;
 use crate::driver::{Prepared, Replies, Subject};
 use crate::registry::{ScopedRegistry, Target};
 use crate::run::Run;
@@ -42,8 +41,7 @@ impl Journal {
         in_doubt: InDoubt,
     ) -> Result<Run, JournalError> {
         let claim = self.0.claim(run).await?;
-        let unanswered = claim.history.pending().iter().map(|call| (call.clone(), None)).collect();
-        self.go_on_with(scope, claim, in_doubt, unanswered).await
+        self.go_on_with(scope, claim, in_doubt, None).await
     }
 
     pub(super) async fn go_on_with(
@@ -51,7 +49,7 @@ impl Journal {
         scope: &Scope,
         mut claim: Claim,
         in_doubt: InDoubt,
-        replies: Vec<(Pending, Option<Reply>)>,
+        replies: Option<Replies>,
     ) -> Result<Run, JournalError> {
         let run_id = claim.run_id.clone();
         let refusal = |reason| JournalError::NotResumable { run_id: run_id.clone(), reason };
@@ -79,7 +77,7 @@ impl Journal {
                 Box::pin(async move {
                     let prepared =
                         go_on(claim, registry, sandbox, setup, replayed, step_outputs).await?;
-                    Ok(Prepared { replies: Replies::new(replies), ..prepared })
+                    Ok(Prepared { replies: replies.unwrap_or(prepared.replies), ..prepared })
                 })
             }),
         );
@@ -90,7 +88,8 @@ impl Journal {
     /// the pending hooks. A run that had no outcome is cancelled; one that had succeeded is not undone.
     ///
     /// A hook that fails stays pending, and so does a `finally` step that `scope` cannot run. A run with
-    /// nothing left to do gives a report without cleanups.
+    /// nothing left to do gives a report without cleanups. Cleanup that needs an approval, with nobody
+    /// there to give it, suspends the run.
     pub async fn recover(&self, scope: &Scope, run: &str) -> Result<Report, JournalError> {
         let claim = self.0.claim(run).await?;
         if claim.suspension.is_some_and(|suspension| !suspension.is_over) {
@@ -158,15 +157,18 @@ async fn go_on(
     if let Some(events) = replayed.rewound_to {
         claim.recorder.rewind(events);
     }
-    let last_pause = claim.suspension.map(|suspension| {
+    if claim.suspension.is_some() {
         claim.recorder.end_suspension();
-        (claim.history.pending().iter().map(|call| call.id.clone()).collect(), suspension.until)
-    });
-    Ok(Prepared { last_pause, ..prepared(&claim, registry, replayed) })
+    }
+    Ok(prepared(&claim, registry, replayed))
 }
 
 fn prepared(claim: &Claim, registry: Arc<ScopedRegistry>, replayed: Replayed) -> Prepared {
+    let pending = claim.history.pending();
+    let ids = pending.iter().map(|call| call.id.clone()).collect();
     Prepared {
+        last_pause: claim.suspension.map(|suspension| (ids, suspension.until)),
+        replies: Replies::new(pending.iter().map(|call| (call.clone(), None)).collect()),
         recorder: Some(claim.recorder.clone()),
         clock_us: claim.history.clock(),
         notices: replayed.notices,

@@ -14,7 +14,8 @@ pub(super) fn explain(error: wasmtime::Error, limits: &ResolvedLimits) -> Failur
         Some(Trap::OutOfFuel) => Failure::host(
             code::OUT_OF_FUEL,
             format_args!(
-                "the script used up its {} fuel between two calls; raise `fuel` (--fuel) to allow more",
+                "the script used up its {} fuel between two calls; \
+                 unless a loop never ends, raise `fuel` (--fuel) to allow more",
                 limits.fuel
             ),
         ),
