@@ -17,7 +17,8 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let source = Source::from_bytes(if bytes.len().is_multiple_of(3) { "plan.py" } else { "plan" }, bytes);
+    let source =
+        Source::from_bytes(if bytes.len().is_multiple_of(3) { "plan.py" } else { "plan" }, bytes);
     let mut options = CheckOptions::default();
     options.allow_implicit_outputs = bytes.len().is_multiple_of(2);
     let outcome = CATALOG.check_with(source.clone(), options);
