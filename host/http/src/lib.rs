@@ -29,16 +29,18 @@ pub fn client_for(url: &Url) -> ClientBuilder {
 
 /// Why a request failed. reqwest's own message says only that it did, and quotes the URL.
 pub fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let first: &(dyn Error + 'static) = &error;
-    let causes = std::iter::successors(Some(first), |&error| {
-        match error.downcast_ref::<io::Error>() {
-            // Its `source` skips the error that it wraps.
-            Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-            None => error.source(),
-        }
-    });
-    causes.last().map(ToString::to_string).unwrap_or_default()
+    causes(&error.without_url()).last().map(ToString::to_string).unwrap_or_default()
+}
+
+/// The error, and each one that led to it.
+pub fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        // Its `source` skips the error that it wraps.
+        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => error.source(),
+    })
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -1,11 +1,11 @@
 //! A client's settings.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use planhost_http::{client_for, root_cause};
+use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
-use reqwest::{Url, redirect};
 
 use super::http::{Client, Key};
 use super::provider::{self, Provider};
@@ -106,27 +106,8 @@ impl ClientBuilder {
     /// Builds the client, and makes ring the process's rustls provider if it has none yet. Sends nothing.
     pub fn build(self) -> Result<Client, SetupError> {
         let url = self.url()?;
-        // Fails only where the application has chosen a provider, and that one serves as well.
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but it is the one provider of the host"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut http = reqwest::Client::builder()
-            .user_agent(concat!("planhost/", env!("CARGO_PKG_VERSION")))
-            .default_headers(self.headers()?)
-            .timeout(self.timeout)
-            // A redirect would carry `x-api-key` to another server.
-            .redirect(redirect::Policy::none());
-        if is_loopback(&url) {
-            http = http.no_proxy();
-            if url.scheme() == "http" {
-                // A local model must work on a machine without root certificates.
-                http = http.tls_certs_only([]);
-            }
-        }
-        let http =
-            http.build().map_err(|error| SetupError::Http(super::failure::root_cause(&error)))?;
+        let http = client_for(&url).default_headers(self.headers()?).timeout(self.timeout);
+        let http = http.build().map_err(|error| SetupError::Http(root_cause(error)))?;
         let wants_completion_tokens =
             self.provider == Provider::OpenAi && provider::hosts_openai_models(&url);
         Ok(Client {
@@ -179,10 +160,4 @@ impl ClientBuilder {
         }
         Ok(headers)
     }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -1,9 +1,8 @@
 //! Which failures are worth another try.
 
-use std::error::Error;
-use std::io;
 use std::time::{Duration, SystemTime};
 
+use planhost_http::{causes, root_cause};
 use planhost_plan::text::one_line;
 use reqwest::StatusCode;
 use serde_json::Value;
@@ -12,12 +11,11 @@ use crate::{FailureKind, ModelError};
 
 /// A request that got no whole response.
 pub(super) fn of_transport(error: reqwest::Error, server: &str, timeout: Duration) -> ModelError {
-    let error = error.without_url();
     let hopeless = error.is_builder() || causes(&error).any(|cause| cause.is::<rustls::Error>());
     let message = if error.is_timeout() {
         format!("no reply from {server} within {} ms", timeout.as_millis())
     } else {
-        format!("no reply from {server}: {}", root_cause(&error))
+        format!("no reply from {server}: {}", root_cause(error))
     };
     ModelError::new(if hopeless { FailureKind::Permanent } else { FailureKind::Transient }, message)
 }
@@ -74,17 +72,4 @@ pub(super) fn retry_after(header: &str) -> Option<Duration> {
                 .unwrap_or_default(),
         ),
     }
-}
-
-/// reqwest's own message says only that sending failed.
-pub(super) fn root_cause(error: &reqwest::Error) -> String {
-    causes(error).last().map(ToString::to_string).unwrap_or_default()
-}
-
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        // Its `source` skips the error that it wraps.
-        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-        None => error.source(),
-    })
 }
