@@ -65,7 +65,10 @@ fn read(catalog: &Catalog, source: &Source, options: CheckOptions) -> Reading {
         place.end() - place.start() == source.text().trim().len()
             || passes && !script::may_call_outside(source, place)
     };
-    if syntax.is_some() || place.is_some_and(is_plainly_json) {
+    // Brackets that are too many for JSON are too many for Python.
+    let is_too_large = json.log.first().is_some_and(|(code, _)| code == Code::TooLarge.name())
+        && source.text().starts_with(['[', '{']);
+    if syntax.is_some() || is_too_large || place.is_some_and(is_plainly_json) {
         return json;
     }
     let Some(found) = script::find(source, false) else { return json };

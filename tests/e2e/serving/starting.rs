@@ -38,6 +38,14 @@ fn without_tenants_it_serves_loopback_alone_and_makes_up_the_operators_token() {
 }
 
 #[test]
+fn a_tenants_only_must_match_an_action() {
+    let desk = Desk::new();
+    write_tenants(&desk, "[tenants.c]\ntoken_env = 'C'\nonly = ['fs.*', 'sf.*']");
+    let output = server::command(&desk, "127.0.0.1:0").env("C", "c").output().unwrap();
+    Finished::from(output).exits(2).says(r#""sf.*", which matches no action"#);
+}
+
+#[test]
 fn a_token_that_is_missing_empty_shared_or_granted_is_an_error_that_quotes_none() {
     let desk = Desk::new();
     write_tenants(&desk, "");
@@ -58,7 +66,6 @@ fn a_token_that_is_missing_empty_shared_or_granted_is_an_error_that_quotes_none(
             "[tenants.c]\ntoken_env = 'C'\nenv = ['OPERATOR_TOKEN']".into(),
             "holds the token of [serve]",
         ),
-        ("[tenants.c]\ntoken_env = 'C'\nonly = ['sf.*']".into(), "matches no action"),
         ("max_runs = 0".into(), "`max_runs` must be from 1"),
         ("hosts = ['https://plans.test']".into(), "without scheme or port"),
     ] {

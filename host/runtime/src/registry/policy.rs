@@ -30,6 +30,7 @@ pub(crate) struct Policy {
     pub person: Option<Person>,
     /// These two are only journaled.
     pub tenant: Option<String>,
+    #[cfg_attr(not(feature = "journal"), expect(dead_code, reason = "only a journal reads it"))]
     pub config_file: Option<String>,
     /// In these three, the host's comes before the scope's.
     pub approvers: Vec<Approver>,
