@@ -7,10 +7,10 @@ use planhost_plan::text::is_harmful;
 use crate::exit::Exit;
 use crate::render;
 
-/// Reads the process's arguments, or ends it with the help, the version or what is wrong.
-pub fn parse<C: clap::Parser>() -> C {
+/// Reads the arguments, or ends the process with the help, the version or what is wrong.
+pub fn parse<C: clap::Parser>(arguments: Vec<OsString>) -> C {
     let mut command = C::command();
-    let args = command_first(&command, std::env::args_os().collect());
+    let args = command_first(&command, arguments);
     let parsed = command
         .try_get_matches_from_mut(&args)
         .and_then(|mut matches| C::from_arg_matches_mut(&mut matches));

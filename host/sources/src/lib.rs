@@ -1,0 +1,1 @@
+//! Fetches, verifies and publishes plugins.
