@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Log};
+use crate::flow::Guard;
 use crate::ir::Program;
 use crate::source::Span;
 use crate::{
@@ -25,7 +26,27 @@ impl Catalog {
         plan: impl Into<Source>,
         options: CheckOptions,
     ) -> Result<ActionList, Rejected> {
-        let source = plan.into();
+        self.check_called_by(plan.into(), options, None)
+    }
+
+    /// Checks the plan that a running plan gives to an action that [runs one](crate::Runs::NestedPlan).
+    /// `caller` is that call's guard, which knows what has reached the text, the inputs and the
+    /// stores. Without one, all that the rules name is taken to have reached them.
+    pub fn check_nested(
+        &self,
+        plan: impl Into<Source>,
+        options: CheckOptions,
+        caller: Option<&Guard>,
+    ) -> Result<ActionList, Rejected> {
+        self.check_called_by(plan.into(), options, Some(caller.unwrap_or(&Guard::default())))
+    }
+
+    fn check_called_by(
+        &self,
+        source: Source,
+        options: CheckOptions,
+        _caller: Option<&Guard>,
+    ) -> Result<ActionList, Rejected> {
         let Reading { program, log } = read(self, &source, options);
         let program = program.filter(|_| log.errors() == 0);
         let diagnostics = log.finish(source.text());

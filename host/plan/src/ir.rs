@@ -9,6 +9,7 @@
 use std::sync::Arc;
 
 use crate::call::Trigger;
+use crate::flow::{FlowRule, Guards};
 use crate::{ActionDef, CheckOptions, Diagnostic, Port, Source, Value};
 
 /// A checked plan.
@@ -38,6 +39,10 @@ pub struct Program {
     pub output_ports: Vec<Port>,
     /// The checker's warnings, in the order of the text.
     pub warnings: Vec<Diagnostic>,
+    /// The flow rules that it was checked against.
+    pub flow_rules: Arc<[FlowRule]>,
+    /// What those rules ask of its calls, where it runs as the outermost plan or a nested one.
+    pub guards: Guards,
     /// Set if the plan is a script. `steps` are then its call sites, in the order of the text, with
     /// only their literal arguments. None is in `finally`, and `outputs` is `None`.
     pub script: Option<Arc<Script>>,

@@ -19,6 +19,8 @@ mod catalog;
 mod check;
 mod diagnostic;
 mod dispatch;
+pub mod flow;
+mod flow_check;
 pub mod ir;
 mod options;
 mod parse;
@@ -33,7 +35,7 @@ mod value;
 
 pub use action::{ActionDef, Effect};
 pub use action_list::ActionList;
-pub use catalog::{Catalog, CatalogEntry, CatalogError};
+pub use catalog::{Catalog, CatalogEntry, CatalogError, Runs};
 pub use diagnostic::{Diagnostic, Rejected, Severity};
 pub use options::{CheckOptions, PlanSyntax};
 pub use schema::{Port, Schema, SchemaError};

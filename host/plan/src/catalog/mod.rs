@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use self::aliases::Aliases;
-use crate::ActionDef;
+use crate::flow::{FlowRule, Touches};
+use crate::{ActionDef, ActionList};
 
 /// The actions that a plan may call.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,9 @@ pub struct Catalog {
     by_name: HashMap<Arc<str>, usize>,
     aliases: OnceLock<Aliases>,
     warnings: Vec<String>,
+    flow_rules: Arc<[FlowRule]>,
+    /// Actions that only tasks may call.
+    hidden: Vec<CatalogEntry>,
 }
 
 /// An action, and what a host knows about it beyond its declaration.
@@ -29,12 +33,35 @@ pub struct CatalogEntry {
     pub disabled: bool,
     /// Grants that it needs and lacks, each as the flag that would give it: `missing-grant`.
     pub missing_grants: Vec<String>,
+    /// What its grants let it reach. [`Touches::ANNOTATION`] adds to this.
+    pub touches: Touches,
+    /// What a call of it runs, for the flow rules to follow.
+    pub runs: Runs,
+}
+
+/// What a call of an action runs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Runs {
+    /// Code that the checker cannot see: all that goes in may come out.
+    #[default]
+    Code,
+    /// This plan, whose actions are in the same catalog, or [hidden](Catalog::with_hidden) in it.
+    Task(ActionList),
+    /// The plan in its input `plan`, after [`Catalog::check_nested`], with those in `inputs`.
+    NestedPlan,
 }
 
 impl CatalogEntry {
     /// An enabled action that lacks nothing.
     pub fn new(def: impl Into<Arc<ActionDef>>) -> Self {
-        Self { def: def.into(), disabled: false, missing_grants: Vec::new() }
+        Self {
+            def: def.into(),
+            disabled: false,
+            missing_grants: Vec::new(),
+            touches: Touches::default(),
+            runs: Runs::Code,
+        }
     }
 }
 
@@ -51,7 +78,7 @@ impl FromIterator<CatalogEntry> for Catalog {
             .enumerate()
             .rev()
             .map(|(index, entry)| (Arc::clone(&entry.def.name), index));
-        Self { by_name: by_name.collect(), entries, aliases: OnceLock::new(), warnings: Vec::new() }
+        Self { by_name: by_name.collect(), entries, ..Self::default() }
     }
 }
 
@@ -67,6 +94,22 @@ impl Catalog {
     /// Reads tool definitions. One that cannot be used is left out with a [warning](Self::warnings).
     pub fn from_tools(tools: &[serde_json::Value]) -> Self {
         tools::collect(tools.iter().map(|tool| Ok(tool.clone()))).0
+    }
+
+    /// Sets the rules that every check applies. They are not [validated](Self::validate_flow_rule)
+    /// here, since a catalog may have only some of the actions that they were written for.
+    pub fn with_flow_rules(self, rules: impl IntoIterator<Item = FlowRule>) -> Self {
+        Self { flow_rules: rules.into_iter().collect(), ..self }
+    }
+
+    /// The rules that every check applies.
+    pub fn flow_rules(&self) -> &Arc<[FlowRule]> {
+        &self.flow_rules
+    }
+
+    /// Sets the actions that a plan cannot call and its tasks may, so that flow rules see them.
+    pub fn with_hidden(self, entries: impl IntoIterator<Item = CatalogEntry>) -> Self {
+        Self { hidden: entries.into_iter().collect(), ..self }
     }
 
     /// Why each tool that was left out could not be used.

@@ -9,6 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
 
 use super::{Catalog, CatalogEntry};
+use crate::flow::Touches;
 use crate::schema::{ports, repair};
 use crate::text::{Clipped, Quoted};
 use crate::{ActionDef, Effect, Source, parse};
@@ -28,6 +29,8 @@ struct Meta {
     disabled: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     missing_grants: Vec<String>,
+    #[serde(default, skip_serializing_if = "Touches::is_nothing")]
+    touches: Touches,
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Catalog, String> {
@@ -122,9 +125,10 @@ fn read_tool(name: &str, tool: &Json) -> Result<CatalogEntry, String> {
     };
     (def.effect, def.annotations) = (meta.effect, meta.annotations);
     Ok(CatalogEntry {
-        def: def.into(),
         disabled: meta.disabled,
         missing_grants: meta.missing_grants,
+        touches: meta.touches,
+        ..CatalogEntry::new(def)
     })
 }
 
@@ -143,14 +147,20 @@ fn from_hints(hints: &Json) -> Meta {
         .iter()
         .filter_map(|(key, hint)| Some(((*key).into(), hints[hint].as_bool()?.to_string())));
     let effect = if hints["readOnlyHint"] == true { Effect::Read } else { Effect::Write };
-    Meta { effect, annotations: annotations.collect(), disabled: false, missing_grants: Vec::new() }
+    Meta {
+        effect,
+        annotations: annotations.collect(),
+        disabled: false,
+        missing_grants: Vec::new(),
+        touches: Touches::default(),
+    }
 }
 
 pub(super) fn write(catalog: &Catalog) -> Json {
     json!({"tools": catalog.entries().map(write_tool).collect::<Json>()})
 }
 
-fn write_tool(CatalogEntry { def, disabled, missing_grants }: &CatalogEntry) -> Json {
+fn write_tool(CatalogEntry { def, disabled, missing_grants, touches, .. }: &CatalogEntry) -> Json {
     let mut tool = json!({"name": def.name, "description": def.description});
     tool["inputSchema"] = ports::join(&def.inputs);
     if !(def.open_outputs && def.outputs.is_empty()) {
@@ -162,6 +172,6 @@ fn write_tool(CatalogEntry { def, disabled, missing_grants }: &CatalogEntry) -> 
         tool["annotations"][hint] = def.is_annotated(key).into();
     }
     let (annotations, missing_grants) = (def.annotations.clone(), missing_grants.clone());
-    tool["_meta"] = json!({META: Meta { effect: def.effect, annotations, disabled: *disabled, missing_grants }});
+    tool["_meta"] = json!({META: Meta { effect: def.effect, annotations, disabled: *disabled, missing_grants, touches: *touches }});
     tool
 }

@@ -3,7 +3,6 @@
 
 mod containers;
 mod failures;
-mod flow;
 mod guards;
 mod inputs;
 mod literals;
@@ -12,6 +11,7 @@ pub(crate) mod names;
 mod outputs;
 mod paths;
 mod references;
+mod skipping;
 mod undo;
 mod values;
 
@@ -22,9 +22,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use self::failures::BadLiteral;
-use self::flow::Use;
 use self::names::Callable;
+use self::skipping::Use;
 use crate::diagnostic::Log;
+use crate::flow::Guards;
 use crate::ir::{self, Expr, Program};
 use crate::parse::{Control, Document, Plan, Step};
 use crate::schema::{Kinds, Type, Types};
@@ -56,7 +57,7 @@ pub(crate) fn build_program(
     }
     checker.log.leave_step();
     let outputs = plan.outputs.map(|outputs| checker.plan_outputs(outputs));
-    let may_lack_outputs = checker.check_flow();
+    let may_lack_outputs = checker.check_skipping();
     Some(Program {
         source: source.clone(),
         options: options.as_used(PlanSyntax::Json),
@@ -70,6 +71,8 @@ pub(crate) fn build_program(
         actions: checker.callables.iter().map(|callable| Arc::clone(callable.def)).collect(),
         steps: checker.steps,
         warnings: Vec::new(),
+        flow_rules: Arc::clone(catalog.flow_rules()),
+        guards: Guards::default(),
         script: None,
     })
 }

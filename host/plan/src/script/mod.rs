@@ -26,6 +26,7 @@ pub(crate) use self::find::{Found, find, may_call_outside};
 use self::report::Report;
 pub(crate) use self::resolve::spelling;
 use crate::diagnostic::{Code, Log};
+use crate::flow::Guards;
 use crate::ir::{Program, Script, Site};
 use crate::source::Span;
 use crate::{Catalog, CheckOptions, PlanSyntax, Source};
@@ -77,6 +78,8 @@ pub(crate) fn check(
         outputs: None,
         output_ports,
         warnings: Vec::new(),
+        flow_rules: Arc::clone(catalog.flow_rules()),
+        guards: Guards::default(),
         script: Some(Arc::new(script)),
     };
     (Some(program), resolved.names_the_catalog)

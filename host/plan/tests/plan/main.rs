@@ -2,9 +2,9 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking too")]
 
 mod catalogs;
+mod control;
 mod corpus;
 mod docs;
-mod flow;
 mod generator;
 mod golden;
 mod limits;

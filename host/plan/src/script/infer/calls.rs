@@ -221,7 +221,7 @@ impl<'a> Inferrer<'a> {
         (function.run_in, function.running) = (self.frames.pass, Some(frame));
         let (parameters, body, scope) = (function.parameters, function.body, function.scope);
         let enclosing = self.frames.innermost[scope].replace(frame);
-        let (outer, mark) = (self.now, self.flow.mark());
+        let (outer, mark) = (self.now, self.branches.mark());
         // The top level and `main` are run once, so their tests choose between no calls.
         let is_conditional = (outer.is_conditional || outer.may_have_left) && !self.is_in_main();
         let expects_missing = outer.expects_missing;
@@ -234,7 +234,7 @@ impl<'a> Inferrer<'a> {
             is_untimely,
             ..Activation::default()
         };
-        self.flow.is_reachable = true;
+        self.branches.is_reachable = true;
         for (index, parameter) in parameters.into_iter().flatten().enumerate() {
             let values = self.frames.all[frame].parameters.get(index).cloned().unwrap_or_default();
             self.assign_identifier(parameter.name(), values);
@@ -243,11 +243,11 @@ impl<'a> Inferrer<'a> {
             Body::Expression(expr) => self.eval(expr),
             Body::Statements(body) => {
                 self.block(body);
-                if self.flow.is_reachable { Atom::NONE.into() } else { Values::default() }
+                if self.branches.is_reachable { Atom::NONE.into() } else { Values::default() }
             }
         };
         self.give_back(&last);
-        self.flow.leave_function(mark);
+        self.branches.leave_function(mark);
         self.now = outer;
         self.frames.functions[id].running = None;
         self.frames.innermost[scope] = enclosing;

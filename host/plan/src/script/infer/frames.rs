@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use ruff_python_ast::{Expr, Parameters, Stmt};
 use ruff_text_size::TextRange;
 
-use super::flow::Assigned;
+use super::branches::Assigned;
 use super::values::{FunctionId, ObjectId, Values};
 use crate::script::analysis::{Analysis, ScopeId, VariableId};
 

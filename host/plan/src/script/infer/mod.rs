@@ -11,13 +11,13 @@
 //!    pass reports.
 //! 5. What is not modelled gives a value that allows everything, and is validated at the call.
 
+mod branches;
 mod builtins;
 mod calls;
 mod classes;
 mod containers;
 mod expressions;
 mod faults;
-mod flow;
 mod frames;
 mod functions;
 mod heap;
@@ -37,8 +37,8 @@ mod values;
 use foldhash::{HashMap, HashSet};
 use ruff_text_size::TextRange;
 
+use self::branches::Branches;
 use self::faults::Findings;
-use self::flow::Flow;
 use self::frames::{Activation, Frames};
 use self::heap::Heap;
 use self::values::{Atom, Values};
@@ -68,7 +68,7 @@ pub(super) fn check(
         schemas: &schemas,
         types: Types::default(),
         heap: Heap::default(),
-        flow: Flow::new(analysis.variables.len()),
+        branches: Branches::new(analysis.variables.len()),
         frames: Frames::new(analysis),
         now: Activation::default(),
         depth: 0,
@@ -104,7 +104,7 @@ struct Inferrer<'a> {
     schemas: &'a HashMap<usize, (usize, Schema)>,
     types: Types<'a>,
     heap: Heap<'a>,
-    flow: Flow<'a>,
+    branches: Branches<'a>,
     frames: Frames<'a>,
     now: Activation,
     /// How deeply statements, expressions and calls are nested now.
@@ -140,7 +140,7 @@ impl<'a> Inferrer<'a> {
         self.heap.opened.clear();
         self.frames.pass += 1;
         self.now = Activation::default();
-        self.flow.reset();
+        self.branches.reset();
         self.block(self.analysis.body);
         let value = self.script_value();
         self.run_remaining_functions();

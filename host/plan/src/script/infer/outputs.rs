@@ -18,7 +18,7 @@ impl<'a> Inferrer<'a> {
     /// Called where the top level ends.
     pub(super) fn script_value(&mut self) -> Values<'a> {
         let returned = self.frames.all[0].returned.clone();
-        if !self.flow.is_reachable {
+        if !self.branches.is_reachable {
             return returned;
         }
         let last = match self.analysis.last_expression {

@@ -5,7 +5,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::heap::Kind;
 use super::values::{Arguments, Atom, Values};
-use super::{Inferrer, flow};
+use super::{Inferrer, branches};
 use crate::script::analysis::Meaning;
 use crate::script::resolve::is_main_guard;
 
@@ -83,7 +83,7 @@ impl<'a> Inferrer<'a> {
             }
             Stmt::Return(it) => {
                 let value = it.value.as_ref().map_or(Atom::NONE.into(), |it| self.eval(it));
-                if self.flow.is_reachable {
+                if self.branches.is_reachable {
                     self.give_back(&value);
                 }
                 self.leave();
@@ -106,7 +106,7 @@ impl<'a> Inferrer<'a> {
     }
 
     fn leave(&mut self) {
-        self.flow.is_reachable = false;
+        self.branches.is_reachable = false;
         self.now.may_have_left = true;
     }
 
@@ -125,15 +125,15 @@ impl<'a> Inferrer<'a> {
         for (test, body) in [(None, &branch.body)].into_iter().chain(clauses) {
             self.conditionally(|inferrer| {
                 inferrer.eval_all(test);
-                let mark = inferrer.flow.mark();
+                let mark = inferrer.branches.mark();
                 inferrer.block(body);
-                ends.push(inferrer.flow.end_branch(mark));
+                ends.push(inferrer.branches.end_branch(mark));
             });
         }
         if branch.elif_else_clauses.last().is_none_or(|last| last.test.is_some()) {
             ends.push(Some(Vec::new()));
         }
-        self.flow.merge(ends);
+        self.branches.merge(ends);
     }
 
     fn match_cases(&mut self, statement: &'a StmtMatch) {
@@ -143,15 +143,15 @@ impl<'a> Inferrer<'a> {
             self.conditionally(|inferrer| {
                 inferrer.match_pattern(&case.pattern, &subject);
                 inferrer.eval_all(case.guard.as_deref());
-                let mark = inferrer.flow.mark();
+                let mark = inferrer.branches.mark();
                 inferrer.block(&case.body);
-                ends.push(inferrer.flow.end_branch(mark));
+                ends.push(inferrer.branches.end_branch(mark));
             });
         }
         if !statement.cases.iter().any(|it| it.guard.is_none() && it.pattern.is_irrefutable()) {
             ends.push(Some(Vec::new()));
         }
-        self.flow.merge(ends);
+        self.branches.merge(ends);
     }
 
     /// At its start and after it, a variable may hold whatever the loop ever gives it.
@@ -164,40 +164,40 @@ impl<'a> Inferrer<'a> {
     ) {
         let key = (range, self.now.frame);
         let mut known = self.frames.loops.remove(&key).unwrap_or_default();
-        self.flow.widen(&known);
-        let (mark, outer) = (self.flow.mark(), std::mem::take(&mut self.now.has_break));
+        self.branches.widen(&known);
+        let (mark, outer) = (self.branches.mark(), std::mem::take(&mut self.now.has_break));
         body(self);
         let has_break = std::mem::replace(&mut self.now.has_break, outer);
-        self.flow.end_branch(mark);
-        if flow::grow(&mut known, self.flow.assigned_since(mark)) {
+        self.branches.end_branch(mark);
+        if branches::grow(&mut known, self.branches.assigned_since(mark)) {
             self.heap.has_grown = true;
-            self.flow.widen(&known);
+            self.branches.widen(&known);
         }
         self.frames.loops.insert(key, known);
         if may_end && orelse.is_empty() {
             return;
         }
-        let mark = self.flow.mark();
-        self.flow.is_reachable &= may_end;
+        let mark = self.branches.mark();
+        self.branches.is_reachable &= may_end;
         self.block(orelse);
-        let ends = vec![self.flow.end_branch(mark), has_break.then(Vec::new)];
-        self.flow.merge(ends);
+        let ends = vec![self.branches.end_branch(mark), has_break.then(Vec::new)];
+        self.branches.merge(ends);
     }
 
     /// A handler may start after any statement of the body, and `finally` after any at all.
     fn attempt(&mut self, attempt: &'a StmtTry) {
         let handlers = || attempt.handlers.iter().map(|ExceptHandler::ExceptHandler(it)| it);
-        let (start, outer) = (self.flow.mark(), self.now.expects_missing);
+        let (start, outer) = (self.branches.mark(), self.now.expects_missing);
         self.now.expects_missing |=
             handlers().any(|it| self.names_any(it.type_.as_deref(), &MISSING));
         self.block(&attempt.body);
         self.now.expects_missing = outer;
-        let assigned = self.flow.assigned_since(start);
+        let assigned = self.branches.assigned_since(start);
         self.block(&attempt.orelse);
-        let mut ends = vec![self.flow.end_branch(start)];
+        let mut ends = vec![self.branches.end_branch(start)];
         for handler in handlers() {
-            let mark = self.flow.mark();
-            self.flow.widen(&assigned);
+            let mark = self.branches.mark();
+            self.branches.widen(&assigned);
             if let Some(name) = &handler.name {
                 let meaning = handler.type_.as_ref().and_then(|it| self.analysis.meaning(it));
                 let is_failure = meaning == Some(&Meaning::Builtin("ActionError"));
@@ -207,20 +207,20 @@ impl<'a> Inferrer<'a> {
                 );
             }
             self.conditionally(|it| it.block(&handler.body));
-            ends.push(self.flow.end_branch(mark));
+            ends.push(self.branches.end_branch(mark));
         }
         if attempt.finalbody.is_empty() {
-            return self.flow.merge(ends);
+            return self.branches.merge(ends);
         }
-        let (anything, mark) = (self.flow.assigned_since(start), self.flow.mark());
-        self.flow.widen(&anything);
-        let before = self.flow.mark();
+        let (anything, mark) = (self.branches.assigned_since(start), self.branches.mark());
+        self.branches.widen(&anything);
+        let before = self.branches.mark();
         self.block(&attempt.finalbody);
-        let in_finally = self.flow.assigned_since(before);
-        let ends_normally = self.flow.end_branch(mark).is_some();
-        self.flow.merge(ends);
-        self.flow.widen(&in_finally);
-        self.flow.is_reachable &= ends_normally;
+        let in_finally = self.branches.assigned_since(before);
+        let ends_normally = self.branches.end_branch(mark).is_some();
+        self.branches.merge(ends);
+        self.branches.widen(&in_finally);
+        self.branches.is_reachable &= ends_normally;
     }
 
     /// Whether `classes` is one of these builtins, or a tuple with one.
@@ -248,11 +248,11 @@ impl<'a> Inferrer<'a> {
                 item.context_expr.as_call_expr().into_iter().flat_map(|it| &it.arguments.args);
             self.now.expects_missing |= given.any(|it| self.names_any(Some(it), &MISSING));
         }
-        let mark = self.flow.mark();
+        let mark = self.branches.mark();
         self.block(&with.body);
         self.now.expects_missing = outer;
-        self.flow.end_branch(mark);
-        self.flow.widen(&self.flow.assigned_since(mark));
+        self.branches.end_branch(mark);
+        self.branches.widen(&self.branches.assigned_since(mark));
     }
 
     fn enter(&mut self, manager: &Values<'a>, at: TextRange) -> Values<'a> {

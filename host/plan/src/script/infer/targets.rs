@@ -17,9 +17,9 @@ impl<'a> Inferrer<'a> {
         let is_current = holder == self.now.frame
             || !self.now.is_untimely
                 && self.frames.is_current(holder, variable.scope)
-                && !self.flow.get(id).is_empty();
+                && !self.branches.get(id).is_empty();
         let values = if is_current && !variable.is_bound_elsewhere {
-            self.flow.get(id).clone()
+            self.branches.get(id).clone()
         } else {
             self.frames.captured.get(&(holder, id)).cloned().unwrap_or_default()
         };
@@ -39,7 +39,7 @@ impl<'a> Inferrer<'a> {
             self.heap.set_field(class, variable.name, &values);
         }
         if holder == self.now.frame {
-            self.flow.set(id, values);
+            self.branches.set(id, values);
         }
     }
 
@@ -52,7 +52,7 @@ impl<'a> Inferrer<'a> {
     /// For an assignment that may not happen, such as `:=` after `and`.
     pub(super) fn maybe_assign(&mut self, variable: Option<VariableId>, values: &Values<'a>) {
         if let Some(variable) = variable {
-            self.assign_variable(variable, self.flow.get(variable).clone().or(values));
+            self.assign_variable(variable, self.branches.get(variable).clone().or(values));
         }
     }
 

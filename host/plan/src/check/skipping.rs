@@ -28,7 +28,7 @@ impl Checker<'_> {
 
     /// Gives the warnings about skipped steps and fallbacks, and tells for each step whether a run that
     /// succeeds may lack its outputs.
-    pub(super) fn check_flow(&mut self) -> Vec<bool> {
+    pub(super) fn check_skipping(&mut self) -> Vec<bool> {
         let mut fallbacks = vec![None; self.steps.len()];
         for (index, step) in self.steps[..self.plan.first_finally].iter().enumerate() {
             for condition in &step.when {

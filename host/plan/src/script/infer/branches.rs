@@ -9,7 +9,7 @@ use crate::script::analysis::VariableId;
 /// Some variables with their values, ordered by variable.
 pub(super) type Assigned<'a> = Vec<(VariableId, Values<'a>)>;
 
-pub(super) struct Flow<'a> {
+pub(super) struct Branches<'a> {
     values: Vec<Values<'a>>,
     /// What each assignment replaced, since the start of the branches that are open.
     replaced: Vec<(VariableId, Values<'a>)>,
@@ -27,7 +27,7 @@ pub(super) struct Mark {
     pub is_reachable: bool,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> Branches<'a> {
     pub fn new(variables: usize) -> Self {
         let values = vec![Values::default(); variables];
         Self { values, replaced: Vec::new(), history: Vec::new(), is_reachable: true }
