@@ -11,7 +11,8 @@ use crate::flow::Guard;
 use crate::ir::Program;
 use crate::source::Span;
 use crate::{
-    ActionList, Catalog, CheckOptions, PlanSyntax, Rejected, Source, check, parse, script,
+    ActionList, Catalog, CheckOptions, PlanSyntax, Rejected, Source, check, flow_check, parse,
+    script,
 };
 
 impl Catalog {
@@ -45,9 +46,12 @@ impl Catalog {
         &self,
         source: Source,
         options: CheckOptions,
-        _caller: Option<&Guard>,
+        caller: Option<&Guard>,
     ) -> Result<ActionList, Rejected> {
-        let Reading { program, log } = read(self, &source, options);
+        let Reading { mut program, mut log } = read(self, &source, options);
+        if let Some(program) = program.as_mut().filter(|_| log.errors() == 0) {
+            flow_check::check(self, program, caller, &mut log);
+        }
         let program = program.filter(|_| log.errors() == 0);
         let diagnostics = log.finish(source.text());
         match program {

@@ -6,9 +6,10 @@
 //! 2. A step refers only to steps before it.
 //! 3. Every required input of a step's action has an argument, except in a script.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::call::Trigger;
+use crate::flow::graph::Graph;
 use crate::flow::{FlowRule, Guards};
 use crate::{ActionDef, CheckOptions, Diagnostic, Port, Source, Value};
 
@@ -46,6 +47,8 @@ pub struct Program {
     /// Set if the plan is a script. `steps` are then its call sites, in the order of the text, with
     /// only their literal arguments. None is in `finally`, and `outputs` is `None`.
     pub script: Option<Arc<Script>>,
+    /// Made when flow rules first follow a call of it as a task.
+    pub(crate) flow_graph: OnceLock<Box<Graph>>,
 }
 
 /// A checked script.

@@ -112,6 +112,11 @@ impl Catalog {
         Self { hidden: entries.into_iter().collect(), ..self }
     }
 
+    /// The actions that only tasks may call.
+    pub fn hidden(&self) -> &[CatalogEntry] {
+        &self.hidden
+    }
+
     /// Why each tool that was left out could not be used.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -17,7 +17,7 @@ mod values;
 
 use std::cell::OnceCell;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
@@ -74,6 +74,7 @@ pub(crate) fn build_program(
         flow_rules: Arc::clone(catalog.flow_rules()),
         guards: Guards::default(),
         script: None,
+        flow_graph: OnceLock::new(),
     })
 }
 

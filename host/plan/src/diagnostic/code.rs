@@ -42,6 +42,7 @@ codes! {
     LooksLikeReference = "looks-like-reference",
     UnknownName = "unknown-name",
     Unsupported = "unsupported",
+    ForbiddenFlow = "forbidden-flow",
     NarrowedReference = "narrowed-reference",
     InexactAction = "inexact-action",
     UndeclaredOutput = "undeclared-output",

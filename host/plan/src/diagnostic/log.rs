@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Code, Diagnostic, Layout, Severity, suggest};
+use crate::flow::Flow;
 use crate::source::Span;
 use crate::text::Clipped;
 
@@ -113,6 +114,7 @@ impl Log {
             line: 1,
             column: 1,
             candidates: Vec::new(),
+            flow: None,
             layout: Layout { span: Some(span), ..Layout::default() },
         });
         Entry(self.diagnostics.last_mut().filter(|_| nth <= MAX_DETAILED))
@@ -151,6 +153,13 @@ impl Entry<'_> {
             let nearest = diagnostic.candidates.first();
             diagnostic.layout.suggests =
                 nearest.is_some_and(|nearest| suggest::resembles(written, nearest));
+        }
+        self
+    }
+
+    pub fn flow(mut self, flow: &Flow) -> Self {
+        if let Some(diagnostic) = &mut self.0 {
+            diagnostic.flow = Some(Box::new(flow.clone()));
         }
         self
     }

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::code::Code;
 pub(crate) use self::log::{Entry, Log};
-pub(crate) use self::suggest::is_typo_of;
+pub(crate) use self::suggest::{is_typo_of, nearest};
 use crate::Source;
+use crate::flow::Flow;
 use crate::source::Span;
 use crate::text::{Clipped, Quoted};
 
@@ -47,6 +48,9 @@ pub struct Diagnostic {
     /// Up to ten valid names, nearest first.
     #[serde(default)]
     pub candidates: Vec<String>,
+    /// For `forbidden-flow`: the hops and the rule, which `message` has as text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Box<Flow>>,
     #[serde(skip)]
     layout: Layout,
 }

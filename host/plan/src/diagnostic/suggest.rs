@@ -6,7 +6,7 @@ const SHORTLIST: usize = 32;
 /// How much of a name is compared.
 const MAX_COMPARED: usize = 64;
 
-pub(super) fn nearest<'n>(written: &str, names: impl IntoIterator<Item = &'n str>) -> Vec<String> {
+pub(crate) fn nearest<'n>(written: &str, names: impl IntoIterator<Item = &'n str>) -> Vec<String> {
     let mut names: Vec<(usize, usize, &str)> = names
         .into_iter()
         .enumerate()

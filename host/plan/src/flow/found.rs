@@ -30,7 +30,7 @@ pub struct Flow {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hop {
-    /// The task whose text `line` counts in, or `the calling plan`; `None` for the checked plan.
+    /// Whose text `line` counts in, such as ``task `digest` ``; `None` for the checked plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
     /// From 1.

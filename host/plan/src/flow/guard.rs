@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Flow;
+use super::handover::Handover;
 
 /// What the rules ask of each call of one plan. Cheap to clone, and empty without rules.
 ///
@@ -23,6 +24,16 @@ pub struct Guard {
     pub confirm: Vec<Flow>,
     /// If the call is of a task: the guards of the task's steps.
     pub task: Guards,
+    /// Set if the call runs a nested plan.
+    pub(crate) handover: Option<Handover>,
+}
+
+impl Guard {
+    /// [`confirm`](Self::confirm), and then the reasons of the steps inside, at any depth.
+    pub fn all_flows(&self) -> Vec<&Flow> {
+        let inside = self.task.iter().flat_map(|(_, _, guard)| guard.all_flows());
+        self.confirm.iter().chain(inside).collect()
+    }
 }
 
 impl Guards {

@@ -16,7 +16,9 @@
 //! ```
 
 mod found;
+pub(crate) mod graph;
 mod guard;
+pub(crate) mod handover;
 mod rule;
 mod touches;
 

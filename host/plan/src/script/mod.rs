@@ -2,10 +2,11 @@
 //!
 //! [`find`] parses it, [`resolve`] says what each name means, [`steps`] and [`infer`] check the calls
 //! and what is done with their results, [`mistakes`] finds code that cannot do what it is meant to,
-//! and [`library`] and [`lower`] refuse what cannot be run.
+//! and [`library`] and [`lower`] refuse what cannot be run. [`flows`] follows data for flow rules.
 
 mod analysis;
 mod find;
+mod flows;
 mod hints;
 mod infer;
 mod inputs;
@@ -18,7 +19,7 @@ mod resolve;
 mod steps;
 mod text;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ruff_text_size::Ranged;
 
@@ -27,9 +28,10 @@ use self::report::Report;
 pub(crate) use self::resolve::spelling;
 use crate::diagnostic::{Code, Log};
 use crate::flow::Guards;
+use crate::flow::graph::Graph;
 use crate::ir::{Program, Script, Site};
 use crate::source::Span;
-use crate::{Catalog, CheckOptions, PlanSyntax, Source};
+use crate::{Catalog, CatalogEntry, CheckOptions, PlanSyntax, Source};
 
 /// The program, unless an error was logged, and whether the script may call any of the catalog.
 pub(crate) fn check(
@@ -81,8 +83,30 @@ pub(crate) fn check(
         flow_rules: Arc::clone(catalog.flow_rules()),
         guards: Guards::default(),
         script: Some(Arc::new(script)),
+        flow_graph: OnceLock::new(),
     };
+    if !catalog.flow_rules().is_empty() {
+        program.flow_graph.get_or_init(|| Box::new(flows::graph(analysis, &program)));
+    }
     (Some(program), resolved.names_the_catalog)
+}
+
+/// What depends on what in a script that was checked earlier.
+pub(crate) fn flow_graph(program: &Program) -> Graph {
+    let Some(Found { parsed: Ok(parsed), .. }) = find(&program.source, true) else {
+        return flows::unread(program);
+    };
+    let catalog = program.actions.iter().cloned().map(CatalogEntry::new).collect();
+    let mut log = Log::default();
+    let report = &mut Report::new(&parsed.text, &mut log);
+    let analysis = resolve::resolve(&catalog, &parsed.text, &parsed.body, report).analysis;
+    // Among fewer actions, a name that was spelt loosely could mean another.
+    let found = analysis.sites.iter().map(|site| site.action.map(|entry| &entry.def.name));
+    let checked = program.steps.iter().map(|step| Some(&program.actions[step.action].name));
+    if report.errors() > 0 || !found.eq(checked) {
+        return flows::unread(program);
+    }
+    flows::graph(&analysis, program)
 }
 
 /// Whatever the script in `source` calls that is neither its own nor Python's.

@@ -36,6 +36,14 @@ pub(in crate::script) fn find_name(name: &str) -> Found {
     }
 }
 
+/// The start of `path` that is a builtin or a module's member: `datetime.date` of `datetime.date.today`.
+pub(in crate::script) fn member_of(path: &str) -> &str {
+    match path.rsplit_once('.') {
+        Some((parent, _)) if !names::is_module(parent) => member_of(parent),
+        _ => path,
+    }
+}
+
 /// What a dotted path means, such as `urllib.parse`, `json.loads` or `datetime.date.today`.
 ///
 /// Whatever follows a supported value is an attribute of it, and counts as a value too.

@@ -14,7 +14,7 @@ use crate::script::analysis::{Analysis, VariableId};
 type Level = i8;
 
 /// The ranges of the calls.
-pub(super) fn calls_awaited_later<'a>(analysis: &'a Analysis<'a>) -> HashSet<TextRange> {
+pub(in crate::script) fn calls_awaited_later<'a>(analysis: &'a Analysis<'a>) -> HashSet<TextRange> {
     let mut flow = Flow { analysis, sources: HashMap::default(), pending: Vec::new() };
     flow.visit_body(analysis.body);
     let (mut calls, mut followed) = (HashSet::default(), HashSet::default());

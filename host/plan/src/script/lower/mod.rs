@@ -34,6 +34,7 @@ mod statements;
 mod strings;
 mod top_level;
 
+pub(super) use self::awaited::calls_awaited_later;
 use self::lowering::Lowering;
 use super::analysis::Analysis;
 use super::report::Report;
