@@ -39,21 +39,34 @@ pub(super) fn render(diagnostic: &Diagnostic, source: &Source, styled: bool) -> 
     renderer.render(&groups).replacen(&origin(excerpt_column), &origin(diagnostic.column), 1)
 }
 
-/// Each hop of a flow at its line. One in another text is only named.
+/// Each hop of a flow at its line. One in another text, or far into a long line, is only named.
 fn way<'a>(hops: &[Hop], text: &str) -> Group<'a> {
-    let start = Group::with_title(Level::NOTE.secondary_title("the data gets there like this"));
-    hops.iter().zip(1..).fold(start, |group, (hop, number)| {
-        if hop.within.is_some() {
-            return group.element(Level::NOTE.no_name().message(format!("{number}. {hop}")));
+    let is_drawn = |(hop, _): &(&Hop, usize)| hop.within.is_none() && hop.column <= WINDOW;
+    let (drawn, named): (Vec<_>, Vec<_>) = hops.iter().zip(1..).partition(is_drawn);
+    let numbers = || drawn.iter().map(|(hop, _)| hop.line.max(1));
+    let (first, last) = (numbers().min().unwrap_or(1), numbers().max().unwrap_or(0));
+    let (mut lines, mut annotations) = (String::new(), Vec::new());
+    for (line, number) in text.split('\n').zip(1..=last).skip(first - 1) {
+        let (line, _) = excerpt(line, 0..0);
+        for (hop, step) in drawn.iter().filter(|(hop, _)| hop.line == number) {
+            let start = offset_of(1, hop.column, &line);
+            let is_in_name = |it: char| it.is_alphanumeric() || "_-.:\"".contains(it);
+            let length = line[start..].find(|it| !is_in_name(it)).unwrap_or(line.len() - start);
+            let span = lines.len() + start..lines.len() + start + length;
+            let label = format!("{step}. {}", Clipped(&hop.what, 300));
+            annotations.push(AnnotationKind::Context.span(span).label(label));
         }
-        let offset = offset_of(hop.line, hop.column, text);
-        let is_in_name = |it: char| it.is_alphanumeric() || "_-.\"".contains(it);
-        let name = text[offset..].chars().take(WINDOW).take_while(|it| is_in_name(*it));
-        let (line, caret) = excerpt(text, offset..offset + name.map(char::len_utf8).sum::<usize>());
-        let label = format!("{number}. {}", Clipped(&hop.what, 300));
-        let annotation = AnnotationKind::Context.span(caret).label(label);
-        group.element(Snippet::source(line).line_start(hop.line).annotation(annotation))
-    })
+        lines += &line;
+        lines.push('\n');
+    }
+    let is_shown = !annotations.is_empty();
+    let snippet = Snippet::source(lines).line_start(first).annotations(annotations);
+    let named = named
+        .into_iter()
+        .map(|(hop, step)| Level::NOTE.no_name().message(format!("{step}. {hop}")));
+    Group::with_title(Level::NOTE.secondary_title("the data gets there like this"))
+        .elements(is_shown.then_some(snippet))
+        .elements(named)
 }
 
 /// The bytes that the diagnostic is about; one that came through JSON knows only its line and column.

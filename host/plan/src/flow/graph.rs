@@ -59,6 +59,7 @@ pub(crate) enum What {
     Passed,
     Returned,
     PutInContainer,
+    DecidesChange,
     Condition,
     Repetition,
     Caught,

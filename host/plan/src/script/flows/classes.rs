@@ -11,7 +11,7 @@ use super::functions::Definition;
 use super::heap::{Address, Kind, Part, Wrapper};
 use super::names::{self, Does, Gives};
 use super::values::{Arguments, Key, ObjectId, Value};
-use super::variables::Slot;
+
 use crate::flow::graph::Node;
 
 const DATACLASS: &str = "dataclasses.dataclass";
@@ -63,7 +63,7 @@ impl<'a> Tracer<'a> {
             if known.scope == scope {
                 let member = self.own_variable(variable);
                 self.fill(class, Some(Key::Name(known.name)), &member);
-                self.frame.set(variable, Slot::Value(Value::default()));
+                self.set_own_variable(variable, Value::default());
                 if self.may_be_called(&member) {
                     self.note_method(known.name);
                 } else {

@@ -89,7 +89,7 @@ impl<'a> Tracer<'a> {
             if self.heap[object].kind != Kind::Tuple && !self.is_function(object) {
                 let when = self.since(self.heap.born(object), newest);
                 let when = self.join([when, owner.node]);
-                let when = self.label(when, self.at, What::PutInContainer);
+                let when = self.label(when, self.at, What::DecidesChange);
                 self.edge(when, self.heap[object].size());
                 change(self, object, when);
             }

@@ -97,7 +97,7 @@ impl<'a> Tracer<'a> {
         for &variable in variables {
             let value = self.own_variable(variable);
             let value = self.with(value, choice);
-            self.frame.set(variable, Slot::Value(value));
+            self.set_own_variable(variable, value);
         }
         [goes_on, level.left]
     }

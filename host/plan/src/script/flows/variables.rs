@@ -12,7 +12,8 @@ use crate::script::analysis::{ScopeId, VariableId};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Slot {
-    Value(Value),
+    /// With when it was assigned, since two values that depend on nothing look alike.
+    Value(Value, u32),
     /// Whatever a loop or a recursion ever gives it. It is read only when it is used, which saves passes.
     Cell(CellId),
 }
@@ -108,7 +109,7 @@ impl Tracer<'_> {
         for group in all.chunk_by(|one, other| one.0 == other.0) {
             let (variable, first) = &group[0];
             // The same object may have been changed differently.
-            let is_same = matches!(first, Slot::Value(value) if value.objects.is_empty())
+            let is_same = matches!(first, Slot::Value(value, _) if value.objects.is_empty())
                 && group.len() == count
                 && group.iter().all(|(_, slot)| slot == first);
             match is_same {
@@ -134,19 +135,23 @@ impl Tracer<'_> {
             self.include(&mut value, &option);
         }
         let value = self.with(value, choice);
-        self.frame.set(variable, Slot::Value(value));
+        self.set_own_variable(variable, value);
+    }
+
+    pub(super) fn set_own_variable(&mut self, variable: VariableId, value: Value) {
+        self.frame.set(variable, Slot::Value(value, self.control.tick()));
     }
 
     fn value_of(&mut self, slot: &Slot) -> Value {
         match slot {
-            Slot::Value(value) => value.clone(),
+            Slot::Value(value, _) => value.clone(),
             Slot::Cell(cell) => self.heap.get(*cell),
         }
     }
 
     pub(super) fn own_variable(&mut self, variable: VariableId) -> Value {
         match self.frame.slots.get(&variable) {
-            Some(Slot::Value(value)) => value.clone(),
+            Some(Slot::Value(value, _)) => value.clone(),
             Some(Slot::Cell(cell)) => self.heap.get(*cell),
             None => Value::default(),
         }
@@ -181,7 +186,7 @@ impl Tracer<'_> {
         }
         if home == self.frame.context {
             self.heap.keep(&value.objects);
-            self.frame.set(variable, Slot::Value(value));
+            self.set_own_variable(variable, value);
         }
     }
 
