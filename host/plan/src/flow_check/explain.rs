@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::link::Linked;
+use super::linked::Linked;
 use super::patterns::INPUTS;
 use super::places::Places;
 use super::search::{Reach, Ways};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::explain::{Explainer, Origin, Spread};
-use super::link::Linked;
+use super::linked::Linked;
 use super::patterns::{Named, touches, writes};
 use super::search::Adjacency;
 use super::spread::CallPath;

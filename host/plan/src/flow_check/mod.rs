@@ -9,6 +9,7 @@
 
 mod explain;
 mod link;
+mod linked;
 mod listing;
 mod patterns;
 mod places;
@@ -18,7 +19,8 @@ mod spread;
 mod steps;
 mod stores;
 
-use self::link::{Caller, TooLarge};
+use self::link::TooLarge;
+use self::linked::Caller;
 use self::patterns::Named;
 use self::places::Places;
 use crate::diagnostic::{Code, Log};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::explain::{Arrival, Explainer, Origin, Spread};
-use super::link::{Caller, Linked};
+use super::linked::{Caller, Linked};
 use super::patterns::{Named, names_action};
 use super::search::Adjacency;
 use super::spread::CallPath;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::explain::{Arrival, Origin};
-use super::link::Linked;
+use super::linked::Linked;
 use super::patterns::Named;
 use crate::flow::graph::Node;
 

@@ -1,7 +1,7 @@
 //! `x.name`: a dict's key, a member of the script's own class, or a method as a value.
 
 use super::Tracer;
-use super::heap::{Fact, Kind, Part, Wrapper};
+use super::kinds::{Fact, Kind, Part, Wrapper};
 use super::names::{self, Method};
 use super::values::{Key, ObjectId, Value};
 use crate::flow::graph::Node;

@@ -1,7 +1,7 @@
 //! The builtins that keep the parts of their arguments apart.
 
 use super::Tracer;
-use super::heap::{Kind, Wrapper};
+use super::kinds::{Kind, Wrapper};
 use super::values::{Arguments, Key, Value};
 use crate::flow::graph::Node;
 

@@ -5,7 +5,7 @@ use ruff_text_size::Ranged;
 
 use super::Tracer;
 use super::comprehensions::Collect;
-use super::heap::{Address, Kind, Part, Wrapper};
+use super::kinds::{Address, Kind, Part, Wrapper};
 use super::levels::Scope;
 use super::names::{self, Does, Gives};
 use super::values::{Arguments, Key, ObjectId, Value};

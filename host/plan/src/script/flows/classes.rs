@@ -1,16 +1,12 @@
-//! The script's own classes, and their instances.
-//!
-//! Python calls some methods unseen, such as `__str__` and properties. Those that only tell of their
-//! instance are followed when it is made, as if anything could call them. Any other loses the script.
+//! The script's own classes, and what they inherit.
 
 use ruff_python_ast::{Expr, ExprCall, Stmt, StmtClassDef};
-use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::Tracer;
-use super::functions::Definition;
-use super::heap::{Address, Kind, Part, Wrapper};
+use super::contexts::Definition;
+use super::kinds::{Address, Kind, Part};
 use super::names::{self, Does, Gives};
-use super::values::{Arguments, Key, ObjectId, Value};
+use super::values::{Key, ObjectId, Value};
 
 use crate::flow::graph::Node;
 
@@ -18,11 +14,11 @@ const DATACLASS: &str = "dataclasses.dataclass";
 
 /// A class with its ancestors.
 #[derive(Default)]
-struct Family<'a> {
+pub(super) struct Family<'a> {
     /// The script's own, heirs first.
-    classes: Vec<(ObjectId, &'a StmtClassDef)>,
+    pub classes: Vec<(ObjectId, &'a StmtClassDef)>,
     /// The paths of the library's.
-    bases: Vec<&'a str>,
+    pub bases: Vec<&'a str>,
 }
 
 impl<'a> Tracer<'a> {
@@ -63,7 +59,7 @@ impl<'a> Tracer<'a> {
             if known.scope == scope {
                 let member = self.own_variable(variable);
                 self.fill(class, Some(Key::Name(known.name)), &member);
-                self.set_own_variable(variable, Value::default());
+                self.set_slot(variable, Default::default());
                 if self.may_be_called(&member) {
                     self.note_method(known.name);
                 } else {
@@ -103,7 +99,7 @@ impl<'a> Tracer<'a> {
         self.follow_unseen_calls(instance, family);
     }
 
-    fn family(&mut self, class: &Value) -> Family<'a> {
+    pub(super) fn family(&mut self, class: &Value) -> Family<'a> {
         let (mut family, mut waiting) = (Family::default(), class.objects.to_vec());
         while let Some(object) = waiting.pop() {
             self.work += 1 + family.classes.len();
@@ -188,170 +184,7 @@ impl<'a> Tracer<'a> {
         self.either(result, &own)
     }
 
-    fn is_record(&self, def: &StmtClassDef) -> bool {
+    pub(super) fn is_record(&self, def: &StmtClassDef) -> bool {
         def.decorator_list.iter().any(|it| self.is_dataclass(&it.expression))
-    }
-
-    fn keep_exception_arguments(&mut self, error: &Value, arguments: &Arguments<'a>) {
-        let given = self.opaque(Gives::Parts, Does::Nothing, &Value::default(), arguments);
-        self.set_item(error, &Default::default(), &given);
-    }
-
-    pub(super) fn instantiate(&mut self, class: &Value, arguments: &Arguments<'a>) -> Value {
-        let family = self.family(class);
-        let has_base = |prefix: &str| family.bases.iter().any(|base| base.starts_with(prefix));
-        if has_base("enum.") {
-            let given = self.all_of(arguments);
-            let selector = self.computed_key(given);
-            return self.look_up(class, &selector);
-        }
-        if has_base("typing.TypedDict") {
-            let unpacked = arguments.spread.as_ref().map(|it| Arguments {
-                positional: [self.nth(it, 0)].into_iter().collect(),
-                ..arguments.clone()
-            });
-            return self.dict_of(unpacked.as_ref().unwrap_or(arguments), Kind::Dict);
-        }
-        let object = self.make(Kind::Instance);
-        let instance = Value::object(class.node, object);
-        self.add_part(object, Part::Link, class);
-        let is_tuple = has_base("typing.NamedTuple");
-        if is_tuple || family.classes.iter().any(|(_, def)| self.is_record(def)) {
-            self.fill_record(object, &family, is_tuple, arguments);
-        }
-        if family.bases.iter().any(|base| names::is_exception(base)) {
-            self.keep_exception_arguments(&instance, arguments);
-        }
-        for (name, arguments) in [("__init__", arguments), ("__post_init__", &Arguments::default())]
-        {
-            let method = self.member(class, name);
-            let method = self.bind_member(&method, Some(object), class);
-            if !method.objects.is_empty() {
-                self.call_value(&method, &Arguments { is_awaited: false, ..arguments.clone() });
-            }
-        }
-        self.follow_unseen_calls(object, &family);
-        instance
-    }
-
-    /// Sets the fields of a dataclass or a named tuple.
-    fn fill_record(
-        &mut self,
-        record: ObjectId,
-        family: &Family<'a>,
-        is_tuple: bool,
-        arguments: &Arguments<'a>,
-    ) {
-        let class = Value::object(Node::CLEAN, family.classes[0].0);
-        let (mut fields, mut is_in_order) = (Vec::new(), family.classes.len() == 1);
-        for stmt in family.classes.iter().flat_map(|(_, def)| &def.body) {
-            match stmt {
-                Stmt::AnnAssign(it) => {
-                    let name = it.target.as_name_expr().map_or("", |name| name.id.as_str());
-                    let hint = &self.analysis.text.code()[it.annotation.range()];
-                    is_in_order &= !fields.contains(&name) && !hint.contains("ClassVar");
-                    fields.push(name);
-                }
-                Stmt::FunctionDef(_) | Stmt::Expr(_) | Stmt::Pass(_) | Stmt::Assign(_) => {}
-                _ => drop(self.lose("a dataclass has statements among its fields")),
-            }
-        }
-        self.work += fields.len() * fields.len() / 8;
-        let mut values = Vec::new();
-        for name in &fields {
-            let mut default = self.member(&class, name);
-            for &field in default.clone().objects.iter() {
-                if let Kind::Wrapper(Wrapper::Field(has_settings)) = self.heap[field].kind {
-                    is_in_order &= !has_settings;
-                    let (given, factory) = (
-                        self.heap.get_part(field, Part::Rest),
-                        self.heap.get_part(field, Part::Link),
-                    );
-                    // Each field's factory makes an object of its own.
-                    let place =
-                        TextRange::empty(self.at.start() + TextSize::new(values.len() as u32));
-                    let made = match factory.objects.is_empty() {
-                        true => factory,
-                        false => {
-                            self.at(place, |it| it.call_value(&factory, &Arguments::default()))
-                        }
-                    };
-                    default = self.either(default.only(|it| it != field), &given);
-                    self.include(&mut default, &made);
-                }
-            }
-            values.push(default);
-        }
-        for (position, (name, mut value)) in fields.iter().zip(values).enumerate() {
-            let by_position = arguments.positional.get(position).filter(|_| is_in_order);
-            for given in by_position.into_iter().chain(arguments.keyword(name)) {
-                self.include(&mut value, given);
-            }
-            if let Some(given) =
-                arguments.mapping.as_ref().map(|it| self.look_up(it, &Key::Name(name).into()))
-            {
-                self.include(&mut value, &given);
-            }
-            self.fill(record, Some(Key::Name(name)), &value);
-            if is_tuple {
-                self.fill(record, is_in_order.then_some(Key::Index(position)), &value);
-            }
-        }
-        if !is_in_order && !arguments.positional.is_empty() || arguments.spread.is_some() {
-            let any = self.all_of(&Arguments {
-                keywords: Vec::new(),
-                mapping: None,
-                ..arguments.clone()
-            });
-            self.fill(record, None, &any);
-        }
-    }
-
-    fn follow_unseen_calls(&mut self, object: ObjectId, family: &Family<'a>) {
-        let instance = Value::object(Node::CLEAN, object);
-        for (key, member) in
-            family.classes.iter().flat_map(|(class, _)| self.entries(*class)).collect::<Vec<_>>()
-        {
-            let Some(Key::Name(name)) = key else { continue };
-            for &property in member
-                .only(|it| self.heap[it].kind == Kind::Wrapper(Wrapper::Property))
-                .objects
-                .iter()
-            {
-                let getter = self.heap.get_part(property, Part::Link);
-                let value = self.call_at_any_time(&getter, &Arguments::of([instance.clone()]));
-                let value = self.with(value, member.node);
-                self.fill(object, key, &value);
-            }
-            if !name.starts_with("__")
-                || !name.ends_with("__")
-                || names::is_called_openly(name)
-                || !(member.objects.iter().any(|it| self.is_function(*it))
-                    || self.may_be_called(&member))
-            {
-                continue;
-            }
-            let count = match name {
-                "__str__" | "__repr__" | "__hash__" | "__len__" | "__bool__" => 1,
-                "__eq__" | "__ne__" | "__lt__" | "__le__" | "__gt__" | "__ge__"
-                    if member.objects.iter().all(|it| self.only_looks(*it)) =>
-                {
-                    2
-                }
-                _ => {
-                    return drop(
-                        self.lose("an object is made whose special methods Python calls unseen"),
-                    );
-                }
-            };
-            let result =
-                self.call_at_any_time(&member, &Arguments::of(vec![instance.clone(); count]));
-            let told = self.whole(&result);
-            let is_size = matches!(name, "__len__" | "__bool__");
-            self.edge(
-                told,
-                if is_size { self.heap[object].size() } else { self.heap[object].whole() },
-            );
-        }
     }
 }

@@ -4,7 +4,7 @@ use ruff_python_ast::{Comprehension, Expr, ExprGenerator};
 use ruff_text_size::Ranged;
 
 use super::Tracer;
-use super::heap::{Kind, Part};
+use super::kinds::{Kind, Part};
 use super::values::{ObjectId, Selector, Value};
 use crate::flow::graph::Node;
 

@@ -1,7 +1,7 @@
 //! Reading, changing and copying lists, dicts and data.
 
 use super::Tracer;
-use super::heap::{Address, Kind, Part};
+use super::kinds::{Address, Kind, Part};
 use super::values::{Arguments, Key, ObjectId, Selector, Value};
 use crate::flow::graph::{Node, What};
 

@@ -4,7 +4,7 @@
 //! object's demand, and its failures show in that object's size.
 
 use super::Tracer;
-use super::heap::{Fact, Kind, Part};
+use super::kinds::{Fact, Kind, Part};
 use super::levels::Scope;
 use super::values::{Arguments, Key, ObjectId, Value};
 use crate::flow::graph::Node;

@@ -4,7 +4,7 @@ use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtTry, WithItem};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Tracer;
-use super::heap::{Address, Fact, Kind};
+use super::kinds::{Address, Fact, Kind};
 use super::levels::Scope;
 use super::values::{Arguments, Value};
 use super::variables::Changes;

@@ -7,7 +7,7 @@ use ruff_text_size::Ranged;
 
 use super::Tracer;
 use super::comprehensions::Collect;
-use super::heap::{Kind, Part};
+use super::kinds::{Kind, Part};
 use super::values::{Key, ObjectId, Selector, Value};
 use crate::flow::graph::{Node, What};
 use crate::script::analysis::Meaning;

@@ -1,104 +1,16 @@
 //! The script's own functions: defining them, and following a call of one.
 
-use foldhash::HashMap;
-use ruff_python_ast::{
-    Decorator, Expr, ExprLambda, Identifier, Parameters, Stmt, StmtClassDef, StmtFunctionDef,
-};
+use ruff_python_ast::{Decorator, Expr, ExprLambda, Identifier, Parameters, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Tracer;
+use super::contexts::{Context, Definition, Functions};
 use super::deferred::Deferral;
-use super::heap::{Address, Kind, Part};
+use super::kinds::{Address, Kind, Part};
 use super::levels::Scope;
 use super::values::{Arguments, ContextId, Key, ObjectId, Value};
 use super::variables::Frame;
 use crate::flow::graph::{Node, What};
-use crate::script::analysis::{Analysis, ScopeId};
-
-#[derive(Clone, Copy)]
-pub(super) enum Definition<'a> {
-    Function(&'a StmtFunctionDef),
-    Lambda(&'a ExprLambda),
-    Class(&'a StmtClassDef),
-}
-
-pub(super) struct Functions<'a> {
-    /// By scope, once the definition has been run.
-    pub definitions: Vec<Option<Definition<'a>>>,
-    /// For each scope, that of the function that it is part of, or 0.
-    owners: Vec<ScopeId>,
-    contexts: Vec<Context>,
-    /// By the caller, the place of the call, and the function.
-    context_places: HashMap<(ContextId, TextRange, ObjectId), ContextId>,
-    /// The calls that are being followed.
-    open: Vec<(ObjectId, ContextId)>,
-}
-
-#[derive(Default)]
-struct Context {
-    scope: ScopeId,
-    /// Where the function was defined.
-    parent: ContextId,
-    /// When this pass first entered it, or 0.
-    born: u32,
-    /// If it calls itself: what decides whether it does, whether it fails, and which closure it is.
-    recursion: Option<[Node; 3]>,
-}
-
-impl Functions<'_> {
-    pub fn new(analysis: &Analysis<'_>) -> Self {
-        let mut owners = Vec::with_capacity(analysis.scopes.len());
-        for (index, scope) in analysis.scopes.iter().enumerate() {
-            owners.push(scope.parent.filter(|_| !scope.is_deferred).map_or(index, |it| owners[it]));
-        }
-        Self {
-            definitions: vec![None; owners.len()],
-            owners,
-            contexts: vec![Context::default()],
-            context_places: HashMap::default(),
-            open: Vec::new(),
-        }
-    }
-
-    pub fn start_pass(&mut self, now: u32) {
-        self.contexts.iter_mut().for_each(|context| context.born = 0);
-        self.contexts[0].born = now;
-    }
-
-    pub fn born(&self, context: ContextId) -> u32 {
-        self.contexts[context as usize].born
-    }
-
-    pub fn scope(&self, context: ContextId) -> ScopeId {
-        self.contexts[context as usize].scope
-    }
-
-    /// The call that holds the variables of `scope`, for code in `context`.
-    pub fn home(&self, mut context: ContextId, scope: ScopeId) -> ContextId {
-        while context != 0 && self.scope(context) != self.owners[scope] {
-            context = self.contexts[context as usize].parent;
-        }
-        context
-    }
-}
-
-impl<'a> Definition<'a> {
-    fn parameters(self) -> Option<&'a Parameters> {
-        match self {
-            Self::Function(def) => Some(&def.parameters),
-            Self::Lambda(lambda) => lambda.parameters.as_deref(),
-            Self::Class(_) => None,
-        }
-    }
-
-    pub fn range(self) -> TextRange {
-        match self {
-            Self::Function(def) => def.range,
-            Self::Lambda(lambda) => lambda.range,
-            Self::Class(class) => class.range,
-        }
-    }
-}
 
 impl<'a> Tracer<'a> {
     pub(super) fn define_function(&mut self, def: &'a StmtFunctionDef) {
@@ -294,89 +206,5 @@ impl<'a> Tracer<'a> {
             self.main_results = self.with(all, when);
         }
         (result, level.left)
-    }
-
-    fn match_parameters(
-        &mut self,
-        (function, callee): (ObjectId, Node),
-        definition: Definition<'a>,
-        arguments: &Arguments<'a>,
-    ) -> Vec<(&'a Identifier, Value)> {
-        let Some(parameters) = definition.parameters() else { return Vec::new() };
-        let (known, by_position) =
-            (arguments.positional.len(), parameters.posonlyargs.len() + parameters.args.len());
-        let mut given = Vec::with_capacity(parameters.len());
-        for (index, parameter) in parameters.iter_non_variadic_params().enumerate() {
-            let (name, takes_position) = (parameter.name().as_str(), index < by_position);
-            let by_name = arguments.keyword(name).filter(|_| index >= parameters.posonlyargs.len());
-            if let Some(value) =
-                arguments.positional.get(index).filter(|_| takes_position).or(by_name)
-            {
-                given.push((parameter.name(), value.clone()));
-                continue;
-            }
-            let default = self.get(Address::Field(function, Key::Name(name)));
-            let mut value = self.with(default, callee);
-            if let Some(spread) = arguments.spread.as_ref().filter(|_| takes_position) {
-                let (element, count) = (self.nth(spread, index - known), self.size(spread));
-                value = self.either(value, &element);
-                value = self.with(value, count);
-            }
-            if let Some(mapping) = &arguments.mapping {
-                let entry = self.look_up(mapping, &Key::Name(name).into());
-                self.include(&mut value, &entry);
-            }
-            given.push((parameter.name(), value));
-        }
-        if let Some(rest) = &parameters.vararg {
-            let others = arguments.positional.get(by_position..).unwrap_or_default();
-            let value = match &arguments.spread {
-                // A wrapper hands its `*args` on as they are.
-                Some(spread) if known == by_position => spread.clone(),
-                spread => self.sequence(others, spread.as_ref(), Kind::Tuple),
-            };
-            given.push((&rest.name, value));
-        }
-        if let Some(rest) = &parameters.kwarg {
-            let is_surplus = |name: &str| {
-                !parameters.args.iter().chain(&parameters.kwonlyargs).any(|it| it.name() == name)
-            };
-            let keywords =
-                arguments.keywords.iter().filter(|(name, _)| is_surplus(name)).cloned().collect();
-            let surplus =
-                Arguments { keywords, mapping: arguments.mapping.clone(), ..Arguments::default() };
-            given.push((&rest.name, self.dict_of(&surplus, Kind::Dict)));
-        }
-        given
-    }
-
-    /// Whether a function only compares and reads attributes, so that it has no effect on anything.
-    pub(super) fn only_looks(&self, function: ObjectId) -> bool {
-        let Kind::Function(scope, _) = self.heap[function].kind else { return false };
-        let Some(Definition::Function(def)) = self.functions.definitions[scope] else {
-            return false;
-        };
-        self.only_looks_in(&def.body)
-    }
-
-    fn only_looks_in(&self, body: &[Stmt]) -> bool {
-        let has_effect = |expr: &Expr| match expr {
-            Expr::Name(_) | Expr::Attribute(_) | Expr::BoolOp(_) | Expr::UnaryOp(_) => false,
-            Expr::Tuple(_) | Expr::If(_) => false,
-            Expr::Compare(it) => it.ops.iter().any(|op| op.is_in() || op.is_not_in()),
-            Expr::Call(call) => {
-                !matches!(self.path_of(&call.func), Some("isinstance" | "len" | "type"))
-            }
-            _ => !expr.is_literal_expr(),
-        };
-        let looks = |expr: &Expr| !ruff_python_ast::helpers::any_over_expr(expr, has_effect);
-        body.iter().all(|stmt| match stmt {
-            Stmt::Return(it) => it.value.as_deref().is_none_or(looks),
-            Stmt::Expr(it) => looks(&it.value),
-            Stmt::If(it) => {
-                it.elif_else_clauses.is_empty() && looks(&it.test) && self.only_looks_in(&it.body)
-            }
-            _ => false,
-        })
     }
 }

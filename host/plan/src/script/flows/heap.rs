@@ -1,81 +1,24 @@
 //! Objects, and the cells that hold all that is ever put into them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ruff_text_size::TextRange;
 
 use super::Tracer;
+use super::kinds::{Address, Fact, Kind, Part};
 use super::values::{ContextId, Key, ObjectId, Objects, Value};
 use crate::flow::graph::Node;
-use crate::script::analysis::{ScopeId, VariableId};
 
 pub(super) type CellId = usize;
 
 /// The parts of data that lie deeper than this are not told apart.
 const MAX_DATA_DEPTH: u8 = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind<'a> {
-    /// Also a set, a deque or a view.
-    List,
-    Tuple,
-    Dict,
-    DefaultDict,
-    /// A list or a dict.
-    Container,
-    /// A new tree of unknown shape, such as an output, at this depth. Its parts are made when they
-    /// are read, and are in [`Part::Link`] too.
-    Data(u8),
-    /// What the library made of its arguments. Any part of it may be itself or any part of them.
-    /// The functions among those are in [`Part::Link`].
-    Mixed,
-    /// An iterator, a buffer, or whatever else changes by being used. Those that it draws on are in
-    /// [`Part::Link`].
-    Stateful,
-    Awaitable,
-    /// Its classes are in [`Part::Link`].
-    Instance,
-    /// Its bases are in [`Part::Link`].
-    Class(ScopeId),
-    /// With where it was defined. Its fields are its defaults.
-    Function(ScopeId, ContextId),
-    /// A function, and its first argument.
-    Bound(ObjectId, ObjectId),
-    /// A method of one of Python's own values.
-    Method(&'a str, Option<ObjectId>),
-    Library(&'a str),
-    /// An `itemgetter`, or with `true` an `attrgetter`.
-    Getter(Option<Key<'a>>, bool),
-    /// The function in [`Part::Link`], changed in this way.
-    Wrapper(Wrapper),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Wrapper {
-    /// Its fields hold the first arguments: a list of so many, and a dict.
-    Partial(usize),
-    Cached,
-    Static,
-    ClassMethod,
-    Property,
-    /// A dataclass's `field`: a factory, and a default in [`Part::Rest`]. With `true`, it has other settings.
-    Field(bool),
-}
-
-/// The cells that every object has, beside those of its fields.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    /// What is under a key that is not known, and so may be under any.
-    Rest,
-    /// The rest and all fields.
-    All,
-    Keys,
-    Link,
-}
-
 pub(super) struct Object<'a> {
     pub kind: Kind<'a>,
     /// The object that it was made with: itself, or the top of its data.
     root: ObjectId,
+    /// Of data: what stands for its parts that have no object of their own.
+    other_parts: Option<ObjectId>,
     /// When this pass first made it, or 0.
     born: u32,
     first_cell: CellId,
@@ -89,26 +32,11 @@ pub(super) struct Object<'a> {
     pub runs_code: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Address<'a> {
-    Field(ObjectId, Key<'a>),
-    Variable(ContextId, VariableId),
-    /// A variable at the start of the loop at this place.
-    Loop(ContextId, TextRange, VariableId),
-    /// Of a recursive function.
-    Parameter(ContextId, VariableId),
-    Result(ContextId),
-    Class(ScopeId),
-    /// Every exception that the script raises.
-    Raised,
-}
-
 /// What makes an object.
 #[derive(PartialEq, Eq, Hash)]
-enum Maker<'a> {
+enum Maker {
     Code(ContextId, TextRange),
-    /// It is this part of that data.
-    Data(ObjectId, Option<Key<'a>>),
+
     /// Its kind says all.
     Kind,
 }
@@ -119,23 +47,14 @@ struct Cell {
     is_written: bool,
 }
 
-/// Something that holds for the script as a whole. It may be learnt after it was asked for.
-#[derive(Clone, Copy)]
-pub(super) enum Fact {
-    Catches,
-    DefersCode,
-    KeepsState,
-    HasDefaultDict,
-    /// An object of its own has a method that is named like one of Python's.
-    HasLookalike,
-}
-
 #[derive(Default)]
 pub(super) struct Heap<'a> {
     objects: Vec<Object<'a>>,
     cells: Vec<Cell>,
-    object_places: HashMap<(Maker<'a>, Kind<'a>), ObjectId>,
+    object_places: HashMap<(Maker, Kind<'a>), ObjectId>,
     cell_places: HashMap<Address<'a>, CellId>,
+    /// The parts of data that have been made.
+    opened: HashSet<(ObjectId, Option<Key<'a>>)>,
     /// For each fact: whether it holds, and whether this pass has gone by its not holding.
     facts: [(bool, bool); 5],
     /// Whether this pass has read something that it then added to.
@@ -233,8 +152,15 @@ impl<'a> Heap<'a> {
         for &object in objects {
             if self[object].is_stateful() {
                 self.objects[object as usize].is_kept = true;
-                self.learn(Fact::KeepsState);
             }
+        }
+    }
+
+    /// Lets `data` itself stand for those of its parts that have no object yet.
+    pub fn close_data(&mut self, data: ObjectId) {
+        let object = &mut self.objects[data as usize];
+        if let Kind::Data(_) = object.kind {
+            object.other_parts.get_or_insert(data);
         }
     }
 
@@ -258,44 +184,59 @@ impl<'a> Tracer<'a> {
         Value::object(node, self.make(Kind::Data(0)))
     }
 
-    /// Makes the part of `data` under `key`, or one that stands for those that no key has named.
+    /// Makes the part of `data` under `key`, or one that stands for those that no key has named yet.
+    /// Whoever has read all parts before holds what stands for this one, so no pass is repeated.
     pub(super) fn open_data(&mut self, data: ObjectId, key: Option<Key<'a>>) {
         let Kind::Data(depth) = self.heap[data].kind else { return };
-        let part = match depth {
-            MAX_DATA_DEPTH => data,
-            _ => self.object(Maker::Data(data, key), Kind::Data(depth + 1)),
+        if !self.heap.opened.insert((data, key)) {
+            return;
+        }
+        let part = match self.heap[data].other_parts {
+            Some(others) => others,
+            None if depth == MAX_DATA_DEPTH => data,
+            None => self.new_object(Kind::Data(depth + 1), Some(self.heap[data].root)),
         };
-        self.heap.objects[part as usize].root = self.heap[data].root;
+        if key.is_none() {
+            self.heap.objects[data as usize].other_parts = Some(part);
+        }
         let field = key.map(|key| self.cell(Address::Field(data, key)));
         let others = [Part::All, Part::Link].map(|it| self.heap.part(data, it));
         for cell in field.into_iter().chain(others) {
-            self.heap.add_objects(cell, &[part]);
+            self.heap.cells[cell].value.objects.insert(part);
         }
     }
 
-    fn object(&mut self, maker: Maker<'a>, kind: Kind<'a>) -> ObjectId {
+    fn object(&mut self, maker: Maker, kind: Kind<'a>) -> ObjectId {
         let next = self.heap.objects.len() as ObjectId;
         let is_global = maker == Maker::Kind;
         let id = *self.heap.object_places.entry((maker, kind)).or_insert(next);
         if id == next {
-            self.work += 8;
-            let first_cell = self.new_cell();
-            (0..Part::Link as usize).for_each(|_| _ = self.new_cell());
-            self.heap.objects.push(Object {
-                kind,
-                root: id,
-                born: 0,
-                first_cell,
-                first_node: self.graph.net.nodes(4),
-                written: Vec::new(),
-                is_listed: false,
-                is_kept: false,
-                runs_code: false,
-            });
+            self.new_object(kind, None);
         }
         if self.heap[id].born == 0 {
             self.heap.objects[id as usize].born = if is_global { 1 } else { self.control.tick() };
         }
+        id
+    }
+
+    fn new_object(&mut self, kind: Kind<'a>, root: Option<ObjectId>) -> ObjectId {
+        let (id, first_cell) = (self.heap.objects.len() as ObjectId, self.new_cell());
+        for _ in 0..Part::Link as usize {
+            self.new_cell();
+        }
+        self.work += 8;
+        self.heap.objects.push(Object {
+            kind,
+            root: root.unwrap_or(id),
+            other_parts: None,
+            born: 0,
+            first_cell,
+            first_node: self.graph.net.nodes(4),
+            written: Vec::new(),
+            is_listed: false,
+            is_kept: false,
+            runs_code: false,
+        });
         id
     }
 
@@ -326,6 +267,9 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn add_part(&mut self, object: ObjectId, part: Part, value: &Value) {
         self.add(self.heap.part(object, part), value);
+        if value.objects.iter().any(|it| self.heap[*it].is_stateful()) {
+            self.heap.learn(Fact::HoldsState);
+        }
     }
 
     /// Puts `value` under `key`, with no regard to conditions: as is right for a new object.

@@ -7,7 +7,7 @@
 //! enough, since a reference gets out of the other levels only as a value that depends on them.
 
 use super::Tracer;
-use super::heap::Fact;
+use super::kinds::Fact;
 use super::values::ObjectId;
 use super::variables::Changes;
 use crate::flow::graph::Node;

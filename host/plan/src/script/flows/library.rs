@@ -1,7 +1,7 @@
 //! Calls of builtins and of the members of modules.
 
 use super::Tracer;
-use super::heap::{Fact, Kind, Part, Wrapper};
+use super::kinds::{Fact, Kind, Part, Wrapper};
 use super::names::{self, Does, Function, Gives};
 use super::values::{Arguments, Key, Value};
 use crate::flow::graph::Node;

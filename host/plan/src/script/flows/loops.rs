@@ -4,10 +4,10 @@ use ruff_python_ast::{Stmt, StmtFor, StmtWhile};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Tracer;
-use super::heap::Address;
+use super::kinds::Address;
 use super::levels::Scope;
 use super::values::Value;
-use super::variables::Slot;
+
 use crate::flow::graph::{Node, What};
 use crate::script::analysis::VariableId;
 
@@ -60,10 +60,12 @@ impl<'a> Tracer<'a> {
     ) -> [Node; 2] {
         let cells = variables.iter().map(|&variable| {
             let cell = self.cell(Address::Loop(self.frame.context, self.at, variable));
-            let before = self.own_variable(variable);
-            self.add(cell, &before);
-            self.frame.set(variable, Slot::Cell(cell));
-            (variable, cell)
+            let mut slot = self.frame.slot(variable);
+            self.add(cell, &slot.value);
+            slot.value.node = self.heap.node(cell);
+            slot.carried.push(cell);
+            self.set_slot(variable, slot.clone());
+            (variable, cell, slot.carried)
         });
         let cells: Vec<_> = cells.collect();
         self.work += cells.len();
@@ -76,11 +78,10 @@ impl<'a> Tracer<'a> {
             let ((), mut round) = tracer.within(Scope::Round, Node::CLEAN, body);
             round.ends.extend(tracer.end_branch(start));
             tracer.merge(round.ends, round.left);
-            for &(variable, cell) in &cells {
-                if tracer.frame.slot(variable) != Some(&Slot::Cell(cell)) {
-                    let value = tracer.own_variable(variable);
-                    tracer.add(cell, &value);
-                }
+            for (variable, cell, carried) in &cells {
+                let mut slot = tracer.frame.slot(*variable);
+                tracer.settle(&mut slot, |it| !carried.contains(&it));
+                tracer.add(*cell, &slot.value);
             }
             tracer.go_back(mark);
             after_test
@@ -94,10 +95,11 @@ impl<'a> Tracer<'a> {
         self.within(Scope::Branch, level.left, |tracer| tracer.block(orelse));
         ends.extend(self.end_branch(mark));
         self.merge(ends, choice);
-        for &variable in variables {
-            let value = self.own_variable(variable);
-            let value = self.with(value, choice);
-            self.set_own_variable(variable, value);
+        for (variable, cell, _) in cells {
+            let mut slot = self.frame.slot(variable);
+            self.settle(&mut slot, |it| it == cell);
+            slot.value.node = self.join([slot.value.node, choice]);
+            self.set_slot(variable, slot);
         }
         [goes_on, level.left]
     }

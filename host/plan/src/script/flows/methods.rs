@@ -1,7 +1,7 @@
 //! Calls of methods: the script's own, and those of Python's values.
 
 use super::Tracer;
-use super::heap::{Kind, Part};
+use super::kinds::{Kind, Part};
 use super::names::{self, Does, Gives, Method};
 use super::values::{Arguments, Selector, Value};
 use crate::flow::graph::Node;

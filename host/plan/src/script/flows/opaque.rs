@@ -3,7 +3,7 @@
 use ruff_text_size::TextRange;
 
 use super::Tracer;
-use super::heap::{Fact, Kind, Part};
+use super::kinds::{Fact, Kind, Part};
 use super::names::{self, Does, Gives};
 use super::values::{Arguments, ObjectId, Value};
 use crate::flow::graph::Node;
@@ -12,6 +12,7 @@ impl<'a> Tracer<'a> {
     /// Any part of `value`, or anything made of its parts.
     pub(super) fn parts(&mut self, value: &Value, node: Node) -> Value {
         let all = Value { node, objects: self.reachable(&value.objects) };
+        all.objects.iter().for_each(|object| self.heap.close_data(*object));
         let (mixed, functions) = (self.make(Kind::Mixed), all.only(|it| self.is_function(it)));
         let mut parts = all.only(|it| !self.is_function(it));
         parts.objects.insert(mixed);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ruff_text_size::Ranged;
 
 use super::Tracer;
-use super::heap::Kind;
+use super::kinds::Kind;
 use super::values::{Key, Value};
 use crate::ActionDef;
 use crate::flow::graph::{Call, Node, Place, Results};

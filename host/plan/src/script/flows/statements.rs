@@ -7,7 +7,7 @@ use ruff_python_ast::{
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Tracer;
-use super::heap::Kind;
+use super::kinds::Kind;
 use super::levels::Scope;
 use super::outline::captured_by;
 use super::values::{Arguments, Value};

@@ -1,7 +1,7 @@
 //! One pass over a script: its top level, its `main`, and its outputs.
 
 use super::Tracer;
-use super::heap::Kind;
+use super::kinds::Kind;
 use super::levels::{Control, Scope};
 use super::values::{Arguments, Key, Value};
 use super::variables::Frame;

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Tracer;
-use super::heap::{Fact, Kind, Part};
+use super::kinds::{Fact, Kind, Part};
 use super::values::{Key, ObjectId, Objects, Selector, Value};
 use crate::flow::graph::Node;
 
@@ -23,7 +23,7 @@ impl Tracer<'_> {
         let wholes = value.objects.iter().map(|object| self.heap[*object].whole());
         let whole = self.graph.net.join(wholes.chain([value.node]));
         self.may_fail(whole);
-        if !value.objects.is_empty() && self.heap.holds(Fact::KeepsState) {
+        if !value.objects.is_empty() && self.heap.holds(Fact::HoldsState) {
             let objects = self.reachable(&value.objects);
             self.consume(&Value { node: value.node, objects }, whole, 0);
         } else {

@@ -69,7 +69,7 @@ impl Value {
     pub fn only(&self, keep: impl Fn(ObjectId) -> bool) -> Self {
         Self {
             node: self.node,
-            objects: self.objects.iter().copied().filter(|it| keep(*it)).collect(),
+            objects: Objects(self.objects.iter().copied().filter(|it| keep(*it)).collect()),
         }
     }
 }

@@ -3,19 +3,23 @@
 //! A branch is run and then taken back, so its cost depends on what it assigns.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::Tracer;
-use super::heap::{Address, CellId, Kind};
+use super::heap::CellId;
+use super::kinds::{Address, Kind};
 use super::values::{ContextId, ObjectId, Value};
 use crate::flow::graph::Node;
 use crate::script::analysis::{ScopeId, VariableId};
 
-#[derive(Clone, PartialEq)]
-pub(super) enum Slot {
-    /// With when it was assigned, since two values that depend on nothing look alike.
-    Value(Value, u32),
-    /// Whatever a loop or a recursion ever gives it. It is read only when it is used, which saves passes.
-    Cell(CellId),
+#[derive(Clone, Default)]
+pub(super) struct Slot {
+    pub value: Value,
+    /// It may also be any object that the later rounds of these loops give it. They are read only
+    /// when the variable is, which saves most loops a second pass.
+    pub carried: SmallVec<[CellId; 2]>,
+    /// When it was assigned. Two values that depend on nothing differ only in this.
+    pub time: u32,
 }
 
 /// How a branch leaves the variables that it assigns.
@@ -64,8 +68,8 @@ impl Frame {
         changes.into_iter().for_each(|(variable, slot)| self.set(variable, slot));
     }
 
-    pub fn slot(&self, variable: VariableId) -> Option<&Slot> {
-        self.slots.get(&variable)
+    pub fn slot(&self, variable: VariableId) -> Slot {
+        self.slots.get(&variable).cloned().unwrap_or_default()
     }
 }
 
@@ -75,7 +79,7 @@ impl Tracer<'_> {
         self.work += variables.len();
         variables.sort_unstable();
         variables.dedup();
-        variables.into_iter().filter_map(|it| Some((it, self.frame.slot(it)?.clone()))).collect()
+        variables.into_iter().map(|it| (it, self.frame.slot(it))).collect()
     }
 
     /// Takes back all since `mark`.
@@ -109,9 +113,10 @@ impl Tracer<'_> {
         for group in all.chunk_by(|one, other| one.0 == other.0) {
             let (variable, first) = &group[0];
             // The same object may have been changed differently.
-            let is_same = matches!(first, Slot::Value(value, _) if value.objects.is_empty())
+            let is_same = first.value.objects.is_empty()
+                && first.carried.is_empty()
                 && group.len() == count
-                && group.iter().all(|(_, slot)| slot == first);
+                && group.iter().all(|(_, slot)| slot.time == first.time);
             match is_same {
                 true => self.frame.set(*variable, first.clone()),
                 false => self.choose(group, group.len() < count, choice),
@@ -129,32 +134,37 @@ impl Tracer<'_> {
 
     fn choose(&mut self, options: &[(VariableId, Slot)], may_stay: bool, choice: Node) {
         let variable = options[0].0;
-        let mut value = if may_stay { self.own_variable(variable) } else { Value::default() };
-        for (_, slot) in options {
-            let option = self.value_of(slot);
-            self.include(&mut value, &option);
+        let mut chosen = if may_stay { self.frame.slot(variable) } else { Slot::default() };
+        let nodes = options.iter().map(|(_, option)| option.value.node);
+        chosen.value.node = self.graph.net.join(nodes.chain([chosen.value.node, choice]));
+        for (_, option) in options {
+            self.work += option.value.objects.len();
+            chosen.value.objects.include(&option.value.objects);
+            for cell in &option.carried {
+                if !chosen.carried.contains(cell) {
+                    chosen.carried.push(*cell);
+                }
+            }
         }
-        let value = self.with(value, choice);
-        self.set_own_variable(variable, value);
+        self.set_slot(variable, chosen);
     }
 
-    pub(super) fn set_own_variable(&mut self, variable: VariableId, value: Value) {
-        self.frame.set(variable, Slot::Value(value, self.control.tick()));
+    pub(super) fn set_slot(&mut self, variable: VariableId, slot: Slot) {
+        self.frame.set(variable, Slot { time: self.control.tick(), ..slot });
     }
 
-    fn value_of(&mut self, slot: &Slot) -> Value {
-        match slot {
-            Slot::Value(value, _) => value.clone(),
-            Slot::Cell(cell) => self.heap.get(*cell),
+    /// Reads the cells that `is_wanted` holds for into the slot's value.
+    pub(super) fn settle(&mut self, slot: &mut Slot, is_wanted: impl Fn(CellId) -> bool) {
+        for &cell in slot.carried.iter().filter(|cell| is_wanted(**cell)) {
+            slot.value.objects.include(&self.heap.get(cell).objects);
         }
+        slot.carried.retain(|cell| !is_wanted(*cell));
     }
 
     pub(super) fn own_variable(&mut self, variable: VariableId) -> Value {
-        match self.frame.slots.get(&variable) {
-            Some(Slot::Value(value, _)) => value.clone(),
-            Some(Slot::Cell(cell)) => self.heap.get(*cell),
-            None => Value::default(),
-        }
+        let mut slot = self.frame.slot(variable);
+        self.settle(&mut slot, |_| true);
+        slot.value
     }
 
     pub(super) fn variable(&mut self, variable: VariableId) -> Value {
@@ -186,7 +196,7 @@ impl Tracer<'_> {
         }
         if home == self.frame.context {
             self.heap.keep(&value.objects);
-            self.set_own_variable(variable, value);
+            self.set_slot(variable, Slot { value, ..Slot::default() });
         }
     }
 
