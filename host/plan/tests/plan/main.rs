@@ -5,6 +5,7 @@ mod catalogs;
 mod control;
 mod corpus;
 mod docs;
+mod flows;
 mod generator;
 mod golden;
 mod limits;

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use planhost_plan::flow::FlowRule;
 use planhost_plan::ir::{Expr, Program, Root, Step};
 use planhost_plan::{ActionList, Catalog, Diagnostic, Rejected, Severity, Source};
 use serde_json::{Value as Json, json};
 
-pub static CATALOG: LazyLock<Catalog> =
-    LazyLock::new(|| Catalog::from_json(include_str!("../tools.json")).unwrap());
+pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
+    let rule = FlowRule::new(["$inputs:title"], ["fs.write_text:path"]);
+    Catalog::from_json(include_str!("../tools.json")).unwrap().with_flow_rules([rule])
+});
 
 pub const CLEAN: [&str; 0] = [];
 
