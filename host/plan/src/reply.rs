@@ -32,3 +32,9 @@ pub fn script(source: &Source) -> Option<String> {
 pub fn json_values(source: &Source) -> Vec<serde_json::Value> {
     parse::values(source)
 }
+
+/// A reply without the block of reasoning that it opens with. Such a block further on is left, since
+/// an answer in prose may quote one.
+pub fn without_reasoning(reply: &str) -> &str {
+    parse::reasoning::after_opening_block(reply)
+}

@@ -16,6 +16,7 @@
 //! # }
 //! ```
 
+mod asking;
 mod client;
 mod error;
 mod model;
@@ -25,6 +26,7 @@ mod prompt;
 mod reply;
 mod words;
 
+pub use asking::AskError;
 pub use client::{Client, ClientBuilder, Provider, SetupError};
 pub use error::{Error, ErrorCode};
 pub use model::{Ending, FailureKind, Message, Model, ModelError, Reply, Request, Role};

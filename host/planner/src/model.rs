@@ -24,6 +24,16 @@ pub struct Request {
     pub schema: Option<Arc<Value>>,
 }
 
+impl Request {
+    /// Adds the model's reply, and what is said to it in turn.
+    pub(crate) fn send_back(&mut self, reply: Reply, feedback: String) {
+        // Servers refuse a turn without text.
+        let said = if reply.text.trim().is_empty() { "(no answer)".into() } else { reply.text };
+        self.messages.push(Message { role: Role::Assistant, text: said });
+        self.messages.push(Message { role: Role::User, text: feedback });
+    }
+}
+
 /// One turn of a conversation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use planhost_plan::{Catalog, CheckOptions, PlanSyntax};
+use planhost_plan::{Catalog, CheckOptions, PlanSyntax, Schema, Value};
 
 use crate::planning::{Querier, Settings};
-use crate::{Attempt, Error, Model, Outcome, Session};
+use crate::{AskError, Attempt, Error, Model, Outcome, Session, asking};
 
 /// Asks a model for plans, and hands out only those that pass the checker.
 pub struct Planner<M> {
@@ -94,6 +94,18 @@ impl<M: Model> Planner<M> {
     /// Starts planning that can go on after questions. It sends nothing until [`Session::advance`].
     pub fn session<'a>(&'a self, catalog: &'a Catalog, goal: &str) -> Session<'a, M> {
         Session::new(&self.querier, catalog, goal)
+    }
+
+    /// Asks the model one question, with no catalog and no tools. The answer is text, or fits `schema`:
+    /// one that does not is sent back as often as [`repairs`](Self::repairs) says.
+    /// Each request is added to `attempts`.
+    pub async fn ask(
+        &self,
+        prompt: &str,
+        schema: Option<&Schema>,
+        attempts: &mut Vec<Attempt>,
+    ) -> Result<Value, AskError> {
+        asking::ask(&self.querier, prompt, schema, attempts).await
     }
 }
 

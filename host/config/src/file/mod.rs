@@ -28,6 +28,7 @@ pub struct Config {
     pub(crate) limits: Limits,
     /// The `[planner]` table.
     pub planner: PlannerSettings,
+    pub(crate) llm: Option<PlannerSettings>,
     mcp: BTreeMap<String, ServerConfig>,
     /// The `[serve]` table.
     pub serve: ServeSettings,
@@ -58,6 +59,10 @@ impl Config {
         let config = toml::from_str(&text).map_err(|error| fault::explain(&error, &text, path))?;
         let config = Self { file: Some(std::path::absolute(path).map_err(unreadable)?), ..config };
         config.serve.validate().map_err(|cause| config.fault("[serve]".into(), cause))?;
+        if config.llm.as_ref().is_some_and(|llm| !llm.names_a_model()) {
+            let cause = "it names no model: give `model`, or `base_url` for a server of your own";
+            return Err(config.fault("[llm]".into(), cause.into()));
+        }
         Ok(config)
     }
 

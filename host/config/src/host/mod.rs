@@ -10,7 +10,7 @@ use planhost_mcp::{RemoteTool, ServerConfig, Servers, Warning};
 use planhost_plan::reply::called_actions;
 
 use self::needs::Needs;
-use crate::{Config, Error};
+use crate::{Config, Error, planner};
 
 /// Builds the host that a [`Config`] describes.
 #[must_use]
@@ -113,9 +113,9 @@ impl<'a> Loader<'a> {
         tools: &[RemoteTool],
         tasks: BTreeMap<&str, Source>,
     ) -> HostBuilder {
-        for action in
-            tools.iter().map(RemoteTool::action).chain(crate::planner::action(&self.config.planner))
-        {
+        let planning = planner::action(&self.config.planner);
+        let asking = self.config.llm.as_ref().map(planner::ask_action);
+        for action in tools.iter().map(RemoteTool::action).chain(planning).chain(asking) {
             builder = builder.action(action);
         }
         for (name, plan) in tasks {

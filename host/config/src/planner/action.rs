@@ -11,7 +11,7 @@ use super::settings::PlannerSettings;
 pub const PLANNER_ACTION: &str = "planner.accomplish";
 
 /// A model is slower than a plugin, and the planner bounds its own requests and retries.
-const TIMEOUT_MS: u64 = 3_600_000;
+pub(super) const TIMEOUT_MS: u64 = 3_600_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Inputs {
@@ -35,7 +35,7 @@ struct Outputs {
 /// `None` unless `settings` name a model or a server. The environment alone does not count, since the
 /// action lets any plan send text out. A missing key fails only a call, so that `check` needs none.
 pub fn action(settings: &PlannerSettings) -> Option<Action> {
-    if settings.model.is_none() && settings.base_url.is_none() {
+    if !settings.names_a_model() {
         return None;
     }
     let settings = settings.clone();

@@ -8,13 +8,32 @@ use crate::Error;
 const NONE_CHOSEN: &str = "no model is configured: give --base-url URL for a server of your own, or --model NAME \
     with OPENAI_API_KEY or ANTHROPIC_API_KEY set; a [planner] table in the config file takes the same";
 const HOW_TO_NAME_A_KEY: &str = "a provider's usual key goes only to its own service, so name the variable that holds \
-    this server's key with --api-key-env NAME, or `api_key_env` under [planner]";
+    this server's key with";
 
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// An environment variable; an empty one counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The table that settings come from. Only the planner's have flags too.
+#[derive(Clone, Copy)]
+pub enum Table {
+    Planner,
+    Llm,
+}
+
+impl Table {
+    /// The ways to give the setting `key`.
+    fn ways_to_give(self, key: &str) -> String {
+        match self {
+            Self::Planner => {
+                format!("--{} NAME, or `{key}` under [planner]", key.replace('_', "-"))
+            }
+            Self::Llm => format!("`{key}` under [llm]"),
+        }
+    }
 }
 
 /// The settings that choose a server.
@@ -53,11 +72,12 @@ pub struct Server {
     pub key_variable: Option<String>,
     /// Whether the user named `key_variable`, which must then be set.
     needs_key: bool,
+    table: Table,
 }
 
 impl Server {
     /// Fails where nothing names a model or a server. A key alone chooses neither.
-    pub fn choose(choice: Choice, env: Environment) -> Result<Self, Error> {
+    pub fn choose(choice: Choice, table: Table, env: Environment) -> Result<Self, Error> {
         let provider = choice.named_provider().unwrap_or_else(|| choice.guess_provider(env));
         let prefix = if provider == Provider::Anthropic { "ANTHROPIC" } else { "OPENAI" };
         let url_in_env = env(&format!("{prefix}_BASE_URL"));
@@ -79,6 +99,7 @@ impl Server {
             model,
             key_variable,
             needs_key: choice.api_key_env.is_some(),
+            table,
         })
     }
 
@@ -88,8 +109,11 @@ impl Server {
             Some(key) => client = client.api_key(key),
             // The name is not quoted, as people put the key itself there by mistake.
             None if self.needs_key => {
-                let cause = "the variable that --api-key-env or `api_key_env` names is not set";
-                return Err(Error::Planner(cause.into()));
+                let setting = match self.table {
+                    Table::Planner => "--api-key-env or `api_key_env`",
+                    Table::Llm => "`api_key_env` under [llm]",
+                };
+                return Err(Error::Planner(format!("the variable that {setting} names is not set")));
             }
             None => {}
         }
@@ -109,7 +133,7 @@ impl Server {
                 format!("{error}: {}", self.how_to_give_a_key())
             }
             SetupError::MissingModel => {
-                format!("{error}: give --model NAME, or `model` under [planner]")
+                format!("{error}: give {}", self.table.ways_to_give("model"))
             }
             _ => error.to_string(),
         })
@@ -118,7 +142,7 @@ impl Server {
     fn how_to_give_a_key(&self) -> String {
         match &self.key_variable {
             Some(name) => format!("set {name}"),
-            None => HOW_TO_NAME_A_KEY.into(),
+            None => format!("{HOW_TO_NAME_A_KEY} {}", self.table.ways_to_give("api_key_env")),
         }
     }
 }

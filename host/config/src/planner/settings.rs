@@ -7,10 +7,10 @@ use planhost::PlanSyntax;
 use planhost_planner::{Client, Planner, Provider};
 use serde::Deserialize;
 
-use super::server::{self, Choice, Server};
+use super::server::{self, Choice, Server, Table};
 use crate::Error;
 
-/// The `[planner]` table. What it leaves out comes from the providers' usual environment variables,
+/// The `[planner]` table, or `[llm]`. What it leaves out comes from the providers' usual environment variables,
 /// or is the default of [`Planner`] and [`Client`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -83,7 +83,16 @@ impl PlannerSettings {
 
     /// The planner for these settings and this process's environment. It sends nothing yet.
     pub fn planner(&self) -> Result<Planner<Client>, Error> {
-        let mut planner = Planner::new(self.client()?);
+        self.planner_of(Table::Planner)
+    }
+
+    /// Whether they name a model or a server themselves, without the environment.
+    pub(crate) fn names_a_model(&self) -> bool {
+        self.model.is_some() || self.base_url.is_some()
+    }
+
+    pub(super) fn planner_of(&self, table: Table) -> Result<Planner<Client>, Error> {
+        let mut planner = Planner::new(self.client(table)?);
         if let Some(attempts) = self.attempts {
             planner = planner.attempts(attempts.get());
         }
@@ -108,8 +117,8 @@ impl PlannerSettings {
         Ok(planner)
     }
 
-    fn client(&self) -> Result<Client, Error> {
-        let server = Server::choose(self.choice(), &server::variable)?;
+    fn client(&self, table: Table) -> Result<Client, Error> {
+        let server = Server::choose(self.choice(), table, &server::variable)?;
         let mut client = server.client(&server::variable)?;
         if let Some(tokens) = self.max_tokens {
             client = client.max_tokens(tokens.get());
@@ -147,7 +156,7 @@ mod tests {
         variables: &[&str],
     ) -> Option<(Provider, Option<String>)> {
         let env = |name: &str| variables.contains(&name).then(|| "set".to_owned());
-        Server::choose(settings.choice(), &env)
+        Server::choose(settings.choice(), Table::Planner, &env)
             .ok()
             .map(|server| (server.provider, server.key_variable))
     }

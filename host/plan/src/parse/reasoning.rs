@@ -96,6 +96,19 @@ pub(crate) fn leading(reply: &str, rules: ReplyRules) -> Option<Marker> {
     Some(block(reply.as_bytes(), |rest| starts_with_any(rest, closers)))
 }
 
+/// What follows the block of reasoning that `reply` opens with; all of it if it opens with none.
+pub(crate) fn after_opening_block(reply: &str) -> &str {
+    let (text, rules) = (reply.trim_start(), ReplyRules::default());
+    match leading(text, rules).or_else(|| marker(text.as_bytes(), rules)) {
+        Some(Marker::Block(length)) => {
+            let closer = length - 1;
+            text.get(closer + end_length(&text.as_bytes()[closer..])..).unwrap_or_default()
+        }
+        Some(Marker::Unclosed) => "",
+        Some(Marker::End) | None => reply,
+    }
+}
+
 /// Whether `text` starts with the end of reasoning.
 pub(super) fn ends(text: &[u8], rules: ReplyRules) -> bool {
     let closes_pair = || PAIRS.iter().any(|(_, close)| text.starts_with(close.as_bytes()));

@@ -123,7 +123,8 @@ impl Client {
             )
         })?;
         let response_id = body["id"].as_str().map(|id| self.redact(id));
-        Ok(Reply { text: wrapper::unwrap_reply(reply.text), response_id, ..reply })
+        let text = if had_schema { wrapper::unwrap_reply(reply.text) } else { reply.text };
+        Ok(Reply { text, response_id, ..reply })
     }
 
     /// Some servers quote the key that they refuse. A short key is a placeholder, and may well be a word.

@@ -42,9 +42,11 @@ impl<M> fmt::Debug for Querier<M> {
 
 impl<M: Model> Querier<M> {
     pub(crate) fn sends_schema(&self) -> bool {
-        self.settings.schema
-            && self.settings.syntax == PlanSyntax::Json
-            && !self.schema_refused.load(Relaxed)
+        self.takes_schemas() && self.settings.syntax == PlanSyntax::Json
+    }
+
+    pub(crate) fn takes_schemas(&self) -> bool {
+        self.settings.schema && !self.schema_refused.load(Relaxed)
     }
 
     /// Sends `request` until there is a reply, and takes its schema out if the server refuses that.

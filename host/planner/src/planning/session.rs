@@ -96,10 +96,7 @@ impl<'a, M: Model> Session<'a, M> {
                 }
                 accepted => return accepted,
             };
-            // Servers refuse a turn without text.
-            let said = if reply.text.trim().is_empty() { "(no answer)".into() } else { reply.text };
-            request.messages.push(Message { role: Role::Assistant, text: said });
-            request.messages.push(Message { role: Role::User, text: feedback });
+            request.send_back(reply, feedback);
         }
     }
 
