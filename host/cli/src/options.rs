@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use planhost::{CheckOptions, Grants, Limits};
+use planhost::{CheckOptions, Grants, Guard, Limits};
 
 const OUTPUT: &str = "Output";
 const PLUGINS: &str = "Plugins and grants";
@@ -52,6 +52,12 @@ pub struct Shared {
     /// Ask before each call that writes
     #[arg(long, global = true, help_heading = CHECKS)]
     pub confirm: bool,
+    /// Ask before a stranger's data reaches a write, or a file's reaches the network
+    #[arg(long, global = true, help_heading = CHECKS)]
+    pub guard: bool,
+    /// For `serve`: let a file's data reach the network unasked, even where an origin has a `*`
+    #[arg(long, global = true, help_heading = CHECKS, conflicts_with = "guard")]
+    pub no_guard: bool,
     /// Suspend the run at an approval or a question, to go on later with `resume`
     #[arg(long, global = true, help_heading = CHECKS, conflicts_with = "no_journal")]
     pub suspend: bool,
@@ -108,6 +114,15 @@ impl Shared {
             limits = limits.concurrency(calls);
         }
         limits
+    }
+
+    /// The guard that the flags choose, or else the command's own.
+    pub fn guard_or(&self, default: Guard) -> Guard {
+        match (self.guard, self.no_guard) {
+            (true, _) => Guard::On,
+            (_, true) => Guard::Off,
+            _ => default,
+        }
     }
 
     /// How strict the checker is to be.

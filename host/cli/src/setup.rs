@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use planhost::journal::{Journal, RunRecord, RunStatus};
-use planhost::{CheckOptions, Host, HostBuilder, Plugin, Source};
+use planhost::{CheckOptions, Guard, Host, HostBuilder, Plugin, Source};
 use planhost_config::{Config, LoadedHost, Loader};
 
 use crate::control::person::{Operator, is_at_terminal};
@@ -30,6 +30,7 @@ pub enum Calls<'a> {
 pub struct Setup<'a> {
     pub config: Config,
     pub check_options: CheckOptions,
+    guard: Guard,
     shared: &'a Shared,
 }
 
@@ -40,13 +41,19 @@ impl<'a> Setup<'a> {
             Some(path) => Config::read(path)?,
             None => Config::default(),
         };
-        Ok(Self { config, check_options: shared.check_options(), shared })
+        let guard = shared.guard_or(Guard::Off);
+        Ok(Self { config, check_options: shared.check_options(), guard, shared })
     }
 
     /// For a command that runs what it checks: a plan that would write and then be denied is rejected.
     pub fn for_running(mut self) -> Self {
         self.check_options.require_grants_after_writes = true;
         self
+    }
+
+    /// For a command that runs a model's plans, which nobody reads first.
+    pub fn unattended(self) -> Self {
+        Self { guard: self.shared.guard_or(Guard::Unattended), ..self }
     }
 
     /// Starts the MCP servers and loads the plugins, compiling those that the cache lacks.
@@ -91,6 +98,7 @@ impl<'a> Setup<'a> {
             .grants(shared.grants())
             .limits(shared.limits())
             .check_options(self.check_options)
+            .guard(self.guard)
             .allow_nested_plans(shared.allow_nested_plans)
             .on_compile(render::compile_progress());
         let builder = config_file(shared).into_iter().fold(builder, HostBuilder::config_file);
@@ -124,7 +132,8 @@ pub async fn with_host_for<T>(
             }
         }
     }
-    let builder = Host::builder().on_compile(render::compile_progress());
+    let builder =
+        Host::builder().guard(shared.guard_or(Guard::Off)).on_compile(render::compile_progress());
     work(&with_person(builder, shared).build().await?).await
 }
 

@@ -15,7 +15,7 @@ pub enum Error {
         /// What went wrong.
         cause: std::io::Error,
     },
-    /// The file is not TOML, or has an unknown key or a value of the wrong type.
+    /// The file is not TOML, or has an unknown key, a value of the wrong type or a flow rule that matches nothing.
     #[error("{}:{line}:{column}: {cause}", file.display())]
     #[non_exhaustive]
     Syntax {

@@ -67,7 +67,10 @@ impl Config {
             let fault = |cause| self.fault(entry(name), cause);
             let token = tokens.tenants.get(name).ok_or_else(|| fault("it has no token".into()))?;
             let scope = table.scope(host, self.dir(), defaults).map_err(fault)?;
-            tenants.push(Tenant::new(name, token, scope).map_err(|it| fault(it.to_string()))?);
+            let tenant = Tenant::new(name, token, scope).map_err(|error| {
+                self.locate(&error, &table.flow).unwrap_or_else(|| fault(error.to_string()))
+            });
+            tenants.push(tenant?);
         }
         Ok(tenants)
     }

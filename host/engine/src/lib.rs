@@ -33,6 +33,7 @@
 //! 8. A hook is commanded until it has succeeded, once for each `Started`. Hook events stand alone, so
 //!    this needs no plan: see [`Engine::without_plan`].
 //! 9. Steps and cleanup have separate budgets, so that no step can use up what cleanup needs.
+//! 10. A call that breaks a `confirm` flow rule is commanded only after `Approved`, be it a task or a hook.
 
 mod hooks;
 mod path;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use planhost_plan::call::TypedOutput;
 use planhost_plan::call::exact::{Exact, HasExactForm};
+use planhost_plan::flow::Flow;
 use planhost_plan::{Object, Schema, Value};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,9 @@ pub struct Pending {
     pub action: Arc<str>,
     /// Exactly what the action will get. A question has `question`, and perhaps `schema`.
     pub inputs: Object,
+    /// Where its data came from, if a flow rule is why it waits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flows: Vec<Flow>,
     /// Where it stands in the run.
     #[serde(skip)]
     pub call: CallPath,
@@ -46,12 +50,13 @@ impl Pending {
         (call, step, action): (CallPath, Arc<str>, Arc<str>),
         inputs: Object,
     ) -> Self {
-        Self { id, kind, step, action, inputs, call }
+        Self { id, kind, step, action, inputs, flows: Vec::new(), call }
     }
 
     /// Whether both are for the same call with the same inputs, so that a reply to one is a reply to both.
     pub fn is_same_call(&self, other: &Self) -> bool {
         (&self.call, &self.action, &self.inputs) == (&other.call, &other.action, &other.inputs)
+            && self.kind == other.kind
     }
 
     /// The answer as the plan would get it, or why it does not fit the question's schema.

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use planhost_engine::{CallPath, Pending, StepStatus};
 use planhost_plan::call::{Failure, Level};
+use planhost_plan::flow::{CallSources, FlowRule};
 use planhost_plan::{Effect, Object};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -85,6 +86,12 @@ pub struct RunRecord {
     pub native_actions: Vec<Arc<str>>,
     /// Whether its calls had to be approved, which still holds when it is resumed or recovered.
     pub needs_approval: bool,
+    /// The flow rules that bind it, also when it is resumed or recovered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flow_rules: Vec<FlowRule>,
+    /// The sources that may reach each of its writes and requests, as the checker saw them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flows: Vec<CallSources>,
     /// The config file that its host was built from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_file: Option<String>,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use planhost_engine::Pending;
 use planhost_plan::call::Limits;
+use planhost_plan::flow::FlowRule;
 use planhost_plan::{CheckOptions, Source};
 use planhost_sandbox::{Compiling, Grants, HostPaths, HttpStub, Plugin, Sandbox, SandboxConfig};
 use tokio_util::sync::CancellationToken;
@@ -16,7 +17,7 @@ use crate::action::{Action, Approval, Approver, Person, Reply, Task, approver, p
 use crate::driver::{HostState, RunStore};
 use crate::error::Error;
 use crate::host::Host;
-use crate::registry::{Installed, Policy, Registry, ScopedRegistry, SlotPool};
+use crate::registry::{Guard, Installed, Policy, Registry, RulesInUse, ScopedRegistry, SlotPool};
 use crate::scope::Scope;
 
 /// Sets up a [`Host`]. Nothing is read or checked before [`build`](Self::build).
@@ -29,6 +30,8 @@ pub struct HostBuilder {
     nested_plans: bool,
     questions: bool,
     confirm_writes: bool,
+    flow_rules: Vec<FlowRule>,
+    guard: Guard,
     person: Option<Person>,
     config_file: Option<PathBuf>,
     grants: Grants,
@@ -159,6 +162,18 @@ impl HostBuilder {
         self
     }
 
+    /// Adds a rule on where data may not go. It binds every scope, and must match the host's actions.
+    pub fn flow(mut self, rule: FlowRule) -> Self {
+        self.flow_rules.push(rule);
+        self
+    }
+
+    /// Turns on flow rules that need no configuration. Default: off.
+    pub fn guard(mut self, guard: Guard) -> Self {
+        self.guard = guard;
+        self
+    }
+
     /// Who approves calls and answers questions. No clock runs meanwhile. Without one, or on
     /// [`Reply::Later`], the run is suspended in the journal.
     pub fn person<F>(mut self, ask: impl Fn(Pending) -> F + Send + Sync + 'static) -> Self
@@ -226,6 +241,8 @@ impl HostBuilder {
             scope_limits: Limits::default(),
             only: None,
             confirm_writes: self.confirm_writes,
+            flow_rules: self.flow_rules.into(),
+            guard: self.guard,
             person: self.person,
             tenant: None,
             config_file: config_file.and_then(|path| path.into_os_string().into_string().ok()),
@@ -249,11 +266,14 @@ impl HostBuilder {
             registry.add_nested_plans()?;
         }
         let registry = Arc::new(registry.check(self.options)?);
+        let mut rules_in_use = RulesInUse::default();
+        rules_in_use.add(&policy.flow_rules, &registry)?;
 
         let scoped = ScopedRegistry::new(registry.clone(), &policy)?;
         let host = HostState {
             sandbox,
             registry: Mutex::new(registry),
+            rules_in_use: Mutex::new(rules_in_use),
             store: self.store,
             runtime,
             runs: TaskTracker::new(),

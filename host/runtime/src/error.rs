@@ -1,6 +1,7 @@
 //! Why a host could not be set up or changed.
 
 use planhost_plan::Rejected;
+use planhost_plan::flow::{FlowRule, RuleError};
 
 /// Why a host could not be set up or changed. What goes wrong in a run is in its [`Report`](crate::Report).
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +33,15 @@ pub enum Error {
         task: String,
         /// Its faults.
         rejected: Rejected,
+    },
+    /// A flow rule names something that is not registered, or would not be after the change.
+    #[error("the flow rule {rule}: {cause}")]
+    #[non_exhaustive]
+    Flow {
+        /// The rule.
+        rule: Box<FlowRule>,
+        /// What is wrong with it.
+        cause: RuleError,
     },
     /// These tasks call each other in a circle.
     #[error("tasks call each other in a circle: {}", .0.join(" -> "))]

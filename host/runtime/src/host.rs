@@ -58,12 +58,14 @@ impl Host {
     }
 
     /// Replaces the plugin, or the action or task, of the same name. An [`Action`] or a [`Task`] may stand
-    /// in for one action of a plugin. Fails, and changes nothing, if a task would no longer pass the checker.
+    /// in for one action of a plugin. Fails, and changes nothing, if a task would no longer pass the checker,
+    /// or a flow rule of the host or of a scope would no longer match.
     pub async fn replace(&self, new: impl Into<Registration>) -> Result<(), Error> {
         self.register(new.into(), true).await
     }
 
-    /// Removes an action or a task, or else the plugin of this name. Fails if a task calls it.
+    /// Removes an action or a task, or else the plugin of this name. Fails if a task calls it, or if a
+    /// flow rule matches nothing else.
     pub fn remove(&self, name: &str) -> Result<(), Error> {
         self.change(|registry| {
             registry.remove_action(name).or_else(|_| registry.remove_plugin(name))
@@ -113,10 +115,13 @@ impl Host {
 
     fn change(&self, edit: impl FnOnce(&mut Registry) -> Result<(), Error>) -> Result<(), Error> {
         let options = self.registry().policy.options;
+        let rules_in_use = self.host.rules_in_use.lock();
         let mut current = self.host.registry.lock();
         let mut next = Registry::clone(&current);
         edit(&mut next)?;
-        *current = Arc::new(next.check(options)?);
+        let next = next.check(options)?;
+        rules_in_use.validate(&next)?;
+        *current = Arc::new(next);
         Ok(())
     }
 }

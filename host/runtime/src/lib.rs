@@ -26,6 +26,7 @@ pub use planhost_engine::{
     CleanupReport, Outcome, Pending, PendingKind, Report, Status, StepReport, StepStatus, stages,
 };
 pub use planhost_plan::call::{Failure, FailureSource, Level, Limits, Trigger};
+pub use planhost_plan::flow::{CallSources, Flow, FlowRule, Hop, RuleError, Then, Touches};
 pub use planhost_plan::{
     ActionDef, ActionList, Catalog, CatalogEntry, CatalogError, CheckOptions, Diagnostic, Effect,
     Object, PlanSyntax, Port, Rejected, Schema, SchemaError, Severity, Source, Value,
@@ -34,6 +35,7 @@ pub use planhost_sandbox::{
     CapabilityInfo, Compiling, Grants, HttpStub, Plugin, PluginInfo, PluginOptions, VariableError,
     expand_variables, split_mount,
 };
+pub use registry::Guard;
 pub use run::{Canceller, Run, RunHandle};
 pub use scope::Scope;
 pub use scope_builder::ScopeBuilder;

@@ -30,7 +30,7 @@ impl Scope {
     /// Prepares a run: await it for the report, or [`start`](Run::start) it in the background.
     ///
     /// If the actions that the list calls have changed, or this scope does not see them, its text is
-    /// checked again first.
+    /// checked again first. So it is if another scope checked it, and either has flow rules.
     pub fn run(&self, list: &ActionList) -> Run {
         Run::new(self.clone(), Subject::List(list.clone()))
     }

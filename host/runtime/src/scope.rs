@@ -10,7 +10,7 @@ use planhost_plan::{ActionList, Catalog, Rejected, Source};
 use planhost_sandbox::PluginInfo;
 
 use crate::driver::{DetachedContext, HostState, call_cleanup};
-use crate::registry::{RunSlots, ScopedRegistry, Switches};
+use crate::registry::{Guard, RunSlots, ScopedRegistry, Switches};
 
 /// Checks and runs plans. A [`Host`](crate::Host) is one, and [`Host::scope`](crate::Host::scope) makes
 /// others that share its compiled code. Cheap to clone.
@@ -30,7 +30,12 @@ impl Scope {
         self.registry().check(plan.into())
     }
 
-    /// The actions that this scope sees now, sorted by name.
+    /// This scope, with its grants and its disabled actions, under at least this guard.
+    pub fn with_guard(&self, guard: Guard) -> Self {
+        Self::new(self.host.clone(), self.registry().with_guard(guard))
+    }
+
+    /// The actions that this scope sees now, sorted by name, with its flow rules.
     pub fn catalog(&self) -> Arc<Catalog> {
         self.registry().catalog()
     }

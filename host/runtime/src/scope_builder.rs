@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use planhost_plan::call::Limits;
+use planhost_plan::flow::FlowRule;
 use planhost_sandbox::Grants;
 
 use crate::action::{Approval, approver};
 use crate::driver::HostState;
 use crate::error::Error;
-use crate::registry::{Policy, ScopedRegistry};
+use crate::registry::{Guard, Policy, ScopedRegistry};
 use crate::scope::Scope;
 
 /// Sets up a [`Scope`]. It starts with the host's actions, settings and limits, and with no grants.
@@ -18,6 +19,7 @@ use crate::scope::Scope;
 pub struct ScopeBuilder {
     host: Arc<HostState>,
     policy: Policy,
+    own_rules: Vec<FlowRule>,
 }
 
 impl ScopeBuilder {
@@ -28,7 +30,7 @@ impl ScopeBuilder {
             ..host_policy.clone()
         };
         policy.switches.push(Arc::default());
-        Self { host, policy }
+        Self { host, policy, own_rules: Vec::new() }
     }
 
     /// Shows only these actions: full names, or prefixes such as `fs.*`. Adds up.
@@ -91,14 +93,32 @@ impl ScopeBuilder {
         self
     }
 
+    /// Adds a flow rule to the host's. It may name actions that the scope does not show.
+    pub fn flow(mut self, rule: FlowRule) -> Self {
+        self.own_rules.push(rule);
+        self
+    }
+
+    /// As [`HostBuilder::guard`](crate::HostBuilder::guard). It cannot lower the host's.
+    pub fn guard(mut self, guard: Guard) -> Self {
+        self.policy.guard = self.policy.guard.max(guard);
+        self
+    }
+
     /// Names the scope. The journal keeps the name with each of its runs.
     pub fn tenant(mut self, name: impl Into<String>) -> Self {
         self.policy.tenant = Some(name.into());
         self
     }
 
-    /// Compiles nothing. Fails on a grant or limit that cannot be used, or an unknown plugin's name.
+    /// Compiles nothing. Fails on a grant, limit or flow rule that cannot be used, or an unknown plugin's name.
     pub fn build(mut self) -> Result<Scope, Error> {
+        if !self.own_rules.is_empty() {
+            let rules: Arc<[FlowRule]> =
+                self.policy.flow_rules.iter().cloned().chain(self.own_rules).collect();
+            self.host.rules_in_use.lock().add(&rules, &self.host.registry())?;
+            self.policy.flow_rules = rules;
+        }
         let (policy, registry) = (&mut self.policy, self.host.registry());
         policy.scope_limits.validate().map_err(Error::Config)?;
         let mut named = policy

@@ -19,6 +19,7 @@
 //! [`facts`] and [`text`] let another view of a run, such as the terminal's, agree with the page.
 
 pub mod facts;
+pub mod flows;
 pub mod operator;
 mod page;
 pub mod text;

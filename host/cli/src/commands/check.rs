@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
-use planhost::{ActionList, Catalog, Diagnostic, Host, Rejected};
+use planhost::{ActionList, CallSources, Catalog, Diagnostic, Flow, Guard, Host, Rejected};
+use planhost_config::Config;
 use serde::Serialize;
 
 use crate::commands::syntax::SyntaxFlag;
@@ -22,6 +23,9 @@ pub struct Args {
     /// Check against these tools in place of plugins: an MCP tools/list result, or OpenAI or Anthropic tools
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
+    /// Show which sources reach each write and each request, and what a flow rule would ask about
+    #[arg(long)]
+    flows: bool,
     #[command(flatten)]
     syntax: SyntaxFlag,
 }
@@ -32,6 +36,12 @@ struct Verdict<'a> {
     file: &'a str,
     status: &'a str,
     diagnostics: &'a [Diagnostic],
+    /// Under `--flows`, unless the plan has other faults than its flows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flows: Option<&'a [CallSources]>,
+    /// The flows that `confirm` rules will ask about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    approvals: Vec<&'a Flow>,
 }
 
 pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
@@ -51,7 +61,8 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
         let mut exit = Exit::Success;
         for (name, plan) in names.iter().zip(&plans) {
             let checked = args.syntax.check(catalog, plan.clone(), shared.check_options());
-            show(name, &checked, shared)?;
+            let flows = args.flows.then(|| flows_of(&checked, catalog, args.syntax, shared));
+            show(name, &checked, flows.flatten().as_deref(), shared)?;
             if checked.is_err() {
                 exit = Exit::Rejected;
             }
@@ -75,18 +86,50 @@ fn read_catalog(path: &Path, shared: &Shared) -> anyhow::Result<Catalog> {
     for warning in catalog.warnings() {
         render::warning(format_args!("{name}: {warning}"));
     }
-    Ok(catalog)
+    // Only the flag counts, since the rules of `PLANHOST_CONFIG` are likely written for other actions.
+    let config = shared.config.as_ref().map(Config::read).transpose()?.unwrap_or_default();
+    let mut rules = config.flow_rules_for(&catalog)?;
+    rules.extend(shared.guard_or(Guard::Off).rules(|| false));
+    Ok(catalog.with_flow_rules(rules))
 }
 
-fn show(file: &str, checked: &Result<ActionList, Rejected>, shared: &Shared) -> io::Result<()> {
+/// A plan that only the rules reject has its flows shown too, since they help to repair it.
+fn flows_of(
+    checked: &Result<ActionList, Rejected>,
+    catalog: &Catalog,
+    syntax: SyntaxFlag,
+    shared: &Shared,
+) -> Option<Vec<CallSources>> {
+    let plan = match checked {
+        Ok(list) => return Some(catalog.flows(list)),
+        Err(rejected) => rejected.plan().clone(),
+    };
+    let without_rules = catalog.clone().with_flow_rules([]);
+    Some(catalog.flows(&syntax.check(&without_rules, plan, shared.check_options()).ok()?))
+}
+
+fn show(
+    file: &str,
+    checked: &Result<ActionList, Rejected>,
+    flows: Option<&[CallSources]>,
+    shared: &Shared,
+) -> io::Result<()> {
     let (style, status, diagnostics, source) = match checked {
         Ok(list) => (GOOD, "ok", list.warnings(), list.source()),
         Err(rejected) => (BAD, "rejected", rejected.diagnostics(), rejected.plan()),
     };
+    let guards = checked.iter().flat_map(|list| list.program().guards.iter());
+    let approvals: Vec<&Flow> = guards.flat_map(|(_, _, guard)| guard.all_flows()).collect();
     if shared.json {
-        return render::json_line(&Verdict { file, status, diagnostics });
+        return render::json_line(&Verdict { file, status, diagnostics, flows, approvals });
     }
     render::diagnostics(diagnostics, source);
+    if let Some(calls) = flows {
+        render::print(render::describe_flows(calls, &approvals).trim_end())?;
+    } else if !approvals.is_empty() {
+        let flows = render::count(approvals.len(), "flow");
+        render::note(format_args!("A run will ask for approval of {flows}; see --flows."));
+    }
     let file = render::one_line(source.name());
     render::print(format_args!("{file}: {}{}", paint(style, status), render::tally(diagnostics)))
 }

@@ -1,8 +1,8 @@
-//! Asks the person at the terminal: for approvals under `--confirm`, and the questions of `human.ask`.
+//! Asks the person at the terminal: for approvals under `--confirm` or a flow rule, and the questions of `human.ask`.
 
 use std::io::{self, IsTerminal as _};
 
-use planhost::{Pending, PendingKind, Reply};
+use planhost::{Flow, Pending, PendingKind, Reply};
 use tokio::io::{AsyncBufReadExt as _, AsyncRead, BufReader, Lines};
 use tokio::sync::Mutex;
 
@@ -20,7 +20,9 @@ pub struct Operator(Mutex<Dialogue>);
 struct Dialogue {
     /// Kept between questions: a read that a cancel cut short still gets the next line.
     answers: Option<Answers>,
-    allows_all: bool,
+    /// The flows of each call that was answered with "all". That covers only calls with the same, so
+    /// allowing all writes lets no flow through.
+    allowed: Vec<Vec<Flow>>,
 }
 
 /// Whether someone can type an answer.
@@ -33,7 +35,9 @@ impl Operator {
     pub async fn reply(&self, pending: Pending) -> Reply {
         let mut dialogue = self.0.lock().await;
         match pending.kind {
-            PendingKind::Approval if dialogue.allows_all => return Reply::Approve,
+            PendingKind::Approval if dialogue.allowed.contains(&pending.flows) => {
+                return Reply::Approve;
+            }
             PendingKind::Question if !is_at_terminal() => return Reply::Later,
             _ => {}
         }
@@ -43,7 +47,9 @@ impl Operator {
             Err(error) => return Reply::Refuse(format!("its inputs cannot be shown: {error}")),
         }
         match pending.kind {
-            PendingKind::Approval => dialogue.approval().await.unwrap_or_else(Reply::Refuse),
+            PendingKind::Approval => {
+                dialogue.approval(pending.flows).await.unwrap_or_else(Reply::Refuse)
+            }
             // Ctrl-D leaves the question for later.
             PendingKind::Question => dialogue.answer(&pending).await.unwrap_or(Reply::Later),
         }
@@ -51,12 +57,18 @@ impl Operator {
 }
 
 impl Dialogue {
-    async fn approval(&mut self) -> Result<Reply, String> {
+    async fn approval(&mut self, flows: Vec<Flow>) -> Result<Reply, String> {
+        let (asker, question) = if flows.is_empty() {
+            ("--confirm", "Allow it? [y]es, [N]o, [a]ll: ")
+        } else {
+            ("planhost", "Allow it? [y]es, [N]o, [a]ll of this step: ")
+        };
         loop {
-            match self.ask("Allow it? [y]es, [N]o, [a]ll: ").await?.trim().to_lowercase().as_str() {
+            let answer = self.ask(question).await.map_err(|cause| format!("{asker} {cause}"))?;
+            match answer.trim().to_lowercase().as_str() {
                 "y" | "yes" => break,
                 "a" | "all" => {
-                    self.allows_all = true;
+                    self.allowed.push(flows);
                     break;
                 }
                 "" | "n" | "no" => return Err("you answered no".to_owned()),
@@ -77,6 +89,7 @@ impl Dialogue {
         }
     }
 
+    /// The error is a sentence without its subject.
     async fn ask(&mut self, question: &str) -> Result<String, String> {
         let answers = match &mut self.answers {
             Some(answers) => answers,
@@ -91,19 +104,16 @@ impl Dialogue {
                 render::one_line(answer.as_deref().unwrap_or_default())
             ));
         }
-        answer.ok_or_else(|| "--confirm got no answer: its input has ended".to_owned())
+        answer.ok_or_else(|| "got no answer: its input has ended".to_owned())
     }
 }
 
 async fn open_answers() -> Result<Answers, String> {
-    let input: Box<dyn AsyncRead + Send + Unpin> =
-        if files::stdin_is_used() {
-            let terminal = tokio::fs::File::open(sys::TERMINAL).await;
-            Box::new(terminal.map_err(
-                |_| "--confirm has no terminal to ask on, and standard input is used up",
-            )?)
-        } else {
-            Box::new(tokio::io::stdin())
-        };
+    let input: Box<dyn AsyncRead + Send + Unpin> = if files::stdin_is_used() {
+        let terminal = tokio::fs::File::open(sys::TERMINAL).await;
+        Box::new(terminal.map_err(|_| "has no terminal to ask on, and standard input is used up")?)
+    } else {
+        Box::new(tokio::io::stdin())
+    };
     Ok(BufReader::new(input).lines())
 }

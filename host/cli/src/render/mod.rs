@@ -3,6 +3,7 @@
 //! Text from a plan, plugin, catalog or file name passes through [`plain`] or [`one_line`] first.
 
 mod diagnostics;
+mod flows;
 mod live;
 pub mod logging;
 mod nested;
@@ -17,6 +18,7 @@ mod text;
 pub use self::pending::{describe_pending, waiting_for};
 pub use self::report::writes_in_doubt;
 pub use diagnostics::{diagnostics, rejected, tally};
+pub use flows::describe_flows;
 pub use live::{Live, compile_progress};
 pub use outputs::{alone, json, json_line};
 pub use planhost_web::text::{clip, count, duration, one_line, plain};

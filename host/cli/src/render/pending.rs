@@ -4,6 +4,7 @@ use std::io;
 
 use planhost::{Pending, PendingKind, Value};
 
+use super::flows::describe_approvals;
 use super::{BOLD, indented, json_text, note, one_line, paint};
 
 /// Longer inputs are shown first, so that they do not push a path or an address off the screen.
@@ -44,5 +45,6 @@ pub fn describe_pending(pending: &Pending) -> io::Result<String> {
     if !long.is_empty() {
         long += &format!("That is for step {step}, which calls {action}\n");
     }
-    Ok(format!("Step {step} is about to call {action}\n{long}{short}"))
+    let flows = describe_approvals(&pending.flows);
+    Ok(format!("Step {step} is about to call {action}\n{long}{short}{flows}"))
 }

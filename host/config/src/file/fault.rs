@@ -32,8 +32,6 @@ const LOOKALIKES: [(&[char], &str); 3] = [
 pub fn explain(error: &toml::de::Error, text: &str, file: &Path) -> Error {
     let at = error.span().map_or(0, |span| text.floor_char_boundary(span.start));
     let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    let line = text[..at].matches('\n').count() + 1;
-    let column = text[line_start..at].chars().count() + 1;
 
     let mut message = error.message().trim_end().to_owned();
     if message.starts_with("invalid type: string ")
@@ -49,5 +47,16 @@ pub fn explain(error: &toml::de::Error, text: &str, file: &Path) -> Error {
     if let Some((_, what)) = LOOKALIKES.iter().find(|(characters, _)| code.contains(*characters)) {
         message += &format!("; the line has {what}");
     }
-    Error::Syntax { file: file.to_owned(), line, column, cause: message }
+    if code.trim_end().ends_with("flow]") {
+        message += "; each flow rule is a table with two pairs of brackets, such as [[flow]]";
+    }
+    at_byte(at, text, file, message)
+}
+
+/// A fault at this byte of the file's text.
+pub fn at_byte(at: usize, text: &str, file: &Path, cause: String) -> Error {
+    let before = &text[..text.floor_char_boundary(at)];
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
+    Error::Syntax { file: file.to_owned(), line, column, cause }
 }

@@ -1,6 +1,7 @@
 //! The config file.
 
 mod fault;
+mod flow;
 mod grants;
 mod origin;
 mod paths;
@@ -11,10 +12,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use planhost::{HostBuilder, Limits, Plugin, Source};
+use planhost::{Catalog, FlowRule, HostBuilder, Limits, Plugin, RuleError, Source};
 use planhost_mcp::{ServeSettings, ServerConfig};
 use serde::Deserialize;
 
+pub(crate) use self::flow::FlowTable;
 use self::plugin::PluginTable;
 use self::tenant::TenantTable;
 use crate::{Error, PlannerSettings};
@@ -33,9 +35,13 @@ pub struct Config {
     /// The `[serve]` table.
     pub serve: ServeSettings,
     pub(crate) tenants: BTreeMap<String, TenantTable>,
+    pub(crate) flow: Vec<FlowTable>,
     writable_code: bool,
     #[serde(skip)]
     file: Option<PathBuf>,
+    /// For the line of a fault that shows only once the actions are known.
+    #[serde(skip)]
+    text: String,
 }
 
 /// An enum only for its error message: a name with a dot and no quotes puts a table here.
@@ -57,7 +63,8 @@ impl Config {
         let text = planhost_plan::text::decode(&bytes)
             .map_err(|error| unreadable(io::Error::new(io::ErrorKind::InvalidData, error)))?;
         let config = toml::from_str(&text).map_err(|error| fault::explain(&error, &text, path))?;
-        let config = Self { file: Some(std::path::absolute(path).map_err(unreadable)?), ..config };
+        let file = Some(std::path::absolute(path).map_err(unreadable)?);
+        let config = Self { file, text, ..config };
         config.serve.validate().map_err(|cause| config.fault("[serve]".into(), cause))?;
         if config.llm.as_ref().is_some_and(|llm| !llm.names_a_model()) {
             let cause = "it names no model: give `model`, or `base_url` for a server of your own";
@@ -76,11 +83,12 @@ impl Config {
         self.file().and_then(Path::parent).unwrap_or(Path::new("."))
     }
 
-    /// A builder with the plugins, grants and limits. It protects the config file and the code
+    /// A builder with the plugins, grants, limits and flow rules. It protects the config file and the code
     /// that the file names, whether or not this host will run that code.
     pub(crate) fn builder(&self) -> Result<HostBuilder, Error> {
         let mut builder =
             HostBuilder::default().limits(self.limits).writable_code(self.writable_code);
+        builder = self.flow.iter().map(FlowTable::rule).fold(builder, HostBuilder::flow);
         if let Some(file) = &self.file {
             builder = builder.protect(file);
         }
@@ -148,6 +156,28 @@ impl Config {
         server.outputs_file(self.dir()).ok_or_else(|| {
             fault(format!("it names no file for schemas; add outputs = \"{name}.outputs.json\""))
         })
+    }
+
+    /// The `[[flow]]` rules, for checking plans against `catalog` without a host. Each must match it.
+    pub fn flow_rules_for(&self, catalog: &Catalog) -> Result<Vec<FlowRule>, Error> {
+        let mut rules = Vec::new();
+        for table in &self.flow {
+            let rule = table.rule();
+            catalog.validate_flow_rule(&rule).map_err(|cause| self.rule_fault(table, &cause))?;
+            rules.push(rule);
+        }
+        Ok(rules)
+    }
+
+    /// `error` at its line, if it is about the rule of one of `tables`.
+    pub(crate) fn locate(&self, error: &planhost::Error, tables: &[FlowTable]) -> Option<Error> {
+        let planhost::Error::Flow { rule, cause, .. } = error else { return None };
+        Some(self.rule_fault(tables.iter().find(|table| table.rule() == **rule)?, cause))
+    }
+
+    fn rule_fault(&self, table: &FlowTable, cause: &RuleError) -> Error {
+        let file = self.file().unwrap_or(Path::new(""));
+        fault::at_byte(table.place_of(cause), &self.text, file, format!("flow rule: {cause}"))
     }
 
     fn task_fault(&self, name: &str, cause: String) -> Error {

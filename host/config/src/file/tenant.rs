@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use planhost::{Host, Limits, ScopeBuilder};
 use serde::Deserialize;
 
+use super::flow::FlowTable;
 use super::grants::GrantLists;
 use super::origin::Origin;
 
@@ -24,14 +25,18 @@ pub struct TenantTable {
     http: Vec<Origin>,
     #[serde(default)]
     limits: Limits,
+    #[serde(default)]
+    pub flow: Vec<FlowTable>,
 }
 
 impl TenantTable {
-    /// A scope with this table's grants and none of the host's. Its limits replace `defaults`.
+    /// A scope with this table's grants and none of the host's. Its limits replace `defaults`,
+    /// and its flow rules are added to the host's.
     pub fn scope(&self, host: &Host, dir: &Path, defaults: Limits) -> Result<ScopeBuilder, String> {
         let Self { read, write, env, http, .. } = self;
         let grants = GrantLists { read, write, env, http }.grants(dir)?;
         let scope = host.scope().grants(grants).limits(self.limits.or(defaults));
+        let scope = self.flow.iter().map(FlowTable::rule).fold(scope, ScopeBuilder::flow);
         let Some(patterns) = &self.only else { return Ok(scope) };
         for pattern in patterns {
             let shown = host.scope().only([pattern]).build().map_err(|error| error.to_string())?;

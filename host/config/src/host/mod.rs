@@ -10,6 +10,7 @@ use planhost_mcp::{RemoteTool, ServerConfig, Servers, Warning};
 use planhost_plan::reply::called_actions;
 
 use self::needs::Needs;
+use crate::file::FlowTable;
 use crate::{Config, Error, planner};
 
 /// Builds the host that a [`Config`] describes.
@@ -40,8 +41,8 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Starts only the MCP servers that these plans need, and leaves out the tasks that call others.
-    /// The plans get the same diagnostics as on the whole host. Calls add up.
+    /// Starts only the MCP servers that these plans need or a flow rule names, and leaves out the tasks
+    /// that call others. The plans get the same diagnostics as on the whole host. Calls add up.
     pub fn only_for_plans<'p>(self, plans: impl IntoIterator<Item = &'p Source>) -> Self {
         // Without servers there is nothing to save, and a long plan takes time to parse.
         if !self.config.has_servers() {
@@ -77,8 +78,12 @@ impl<'a> Loader<'a> {
         let mut tools = Vec::new();
 
         let server_names: Vec<&str> = unstarted.keys().copied().collect();
-        let needs =
-            self.actions.as_ref().and_then(|actions| Needs::of(actions, &tasks, &server_names));
+        let patterns = self.config.flow.iter().flat_map(FlowTable::patterns);
+        let in_rules = patterns.map(String::from).collect();
+        let needs = self
+            .actions
+            .as_ref()
+            .and_then(|actions| Needs::of(actions, &in_rules, &tasks, &server_names));
         if let Some(needs) = needs {
             let builder = self.config.builder()?;
             let needed = unstarted.extract_if(.., |name, _| needs.servers.contains(name)).collect();
@@ -87,15 +92,16 @@ impl<'a> Loader<'a> {
             tasks.retain(|name, _| needs.tasks.contains(name));
             match adjust(self.with_actions(builder, &tools, tasks)).build().await {
                 Ok(host) if needs.are_met_by(&host.catalog()) => return Ok(host),
-                // A plan or a task may name a tool without its server.
-                Ok(_) | Err(planhost::Error::Task { .. }) => {}
+                // A plan or a task may name a tool without its server, and a rule by a wildcard.
+                Ok(_) | Err(planhost::Error::Task { .. } | planhost::Error::Flow { .. }) => {}
                 Err(error) => return Err(error.into()),
             }
         }
 
         let builder = self.config.builder()?;
         tools.extend(self.start(unstarted).await?);
-        Ok(adjust(self.with_actions(builder, &tools, tasks)).build().await?)
+        let built = adjust(self.with_actions(builder, &tools, tasks)).build().await;
+        built.map_err(|error| self.config.locate(&error, &self.config.flow).unwrap_or(error.into()))
     }
 
     /// Starts `servers` side by side, and gives their tools.

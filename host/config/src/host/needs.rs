@@ -20,9 +20,11 @@ pub struct Needs<'a> {
 }
 
 impl<'a> Needs<'a> {
-    /// `None` if calling `actions` needs every one of `servers`.
+    /// `None` if calling `actions` needs every one of `servers`. A server that the flow rules' `patterns`
+    /// name is needed too, since only its tools can show that a pattern is misspelt.
     pub fn of(
         actions: &[String],
+        patterns: &BTreeSet<String>,
         tasks: &BTreeMap<&'a str, Source>,
         servers: &[&'a str],
     ) -> Option<Self> {
@@ -35,8 +37,9 @@ impl<'a> Needs<'a> {
         {
             return None;
         }
-        let (needed, unneeded): (Vec<&str>, Vec<&str>) =
-            servers.iter().partition(|server| names_a_tool(&called, server));
+        let (needed, unneeded): (Vec<&str>, Vec<&str>) = servers
+            .iter()
+            .partition(|server| names_a_tool(&called, server) || names_a_tool(patterns, server));
         if unneeded.is_empty() {
             return None;
         }

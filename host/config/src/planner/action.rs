@@ -1,6 +1,6 @@
 //! `planner.accomplish`: planning as a step of a plan.
 
-use planhost::{Action, Catalog, Context, Failure, Level, Limits};
+use planhost::{Action, Catalog, Context, Failure, Level, Limits, Touches};
 use planhost_planner::{Client, ErrorCode, Outcome, Planner};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,13 +46,18 @@ pub fn action(settings: &PlannerSettings) -> Option<Action> {
     let action = action.describe(
         "Asks a language model for a checked plan that reaches a goal. It does not run it.",
     );
-    Some(action.annotate("idempotent", "true").limits(Limits::default().timeout_ms(TIMEOUT_MS)))
+    let action = action.annotate("idempotent", "true").annotate(Touches::ANNOTATION, "model");
+    Some(action.limits(Limits::default().timeout_ms(TIMEOUT_MS)))
 }
 
 /// The actions of `catalog` to plan with. A model that is offered `planner.accomplish` could answer
 /// any goal by passing it on.
 pub fn without_planner(catalog: &Catalog) -> Catalog {
-    catalog.entries().filter(|entry| &*entry.def.name != PLANNER_ACTION).cloned().collect()
+    let (planner, others): (Vec<_>, Vec<_>) =
+        catalog.entries().cloned().partition(|entry| &*entry.def.name == PLANNER_ACTION);
+    Catalog::from_iter(others)
+        .with_hidden(catalog.hidden().iter().cloned().chain(planner))
+        .with_flow_rules(catalog.flow_rules().iter().cloned())
 }
 
 async fn accomplish(

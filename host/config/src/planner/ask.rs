@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use planhost::{Action, Context, Effect, Failure, Level, Limits, Object};
+use planhost::{Action, Context, Effect, Failure, Level, Limits, Object, Touches};
 use planhost_plan::call::{TypedOutput, code};
 use planhost_planner::{AskError, Client, ErrorCode, Planner};
 use serde_json::json;
@@ -39,6 +39,7 @@ pub fn ask_action(settings: &PlannerSettings) -> Action {
         .describe("Asks a language model that has no tools and sees only the prompt, for example to summarise text or pick facts from it.")
         .effect(Effect::Read)
         .annotate("schema_for", "value")
+        .annotate(Touches::ANNOTATION, "model")
         .limits(Limits::default().timeout_ms(TIMEOUT_MS))
 }
 

@@ -113,7 +113,9 @@ impl Server {
                     Table::Planner => "--api-key-env or `api_key_env`",
                     Table::Llm => "`api_key_env` under [llm]",
                 };
-                return Err(Error::Planner(format!("the variable that {setting} names is not set")));
+                return Err(Error::Planner(format!(
+                    "the variable that {setting} names is not set"
+                )));
             }
             None => {}
         }

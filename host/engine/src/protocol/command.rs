@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use planhost_plan::Effect;
 use planhost_plan::call::{Attempt, Slots, exact};
+use planhost_plan::flow::Flow;
 use serde::{Deserialize, Serialize};
 
 use super::advance::Advance;
@@ -16,8 +17,8 @@ use crate::report::{CleanupReport, Outcome, StepReport};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
-    /// Ask whether this call may be made. Answer with `Approved` or `CallRefused`. For a
-    /// question, `CallStarted` and `CallEnded` take the place of `Approved`.
+    /// Ask whether this call may be made. Answer with `Approved` or `CallRefused`. If it
+    /// [wants an answer](Call::wants_answer), `CallStarted` and `CallEnded` take the place of `Approved`.
     Ask(Arc<Call>),
     /// Make this call. Answer with `CallRefused`, or with `CallStarted` and then `CallEnded`.
     /// For a task, `CallStarted` is the whole answer.
@@ -95,9 +96,17 @@ pub struct Call {
     pub fuel: u64,
     /// The most time that it may take, likewise.
     pub timeout_ms: u64,
+    /// The flows for which a rule wants it approved. A question is asked only after that, without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flows: Vec<Flow>,
 }
 
 impl Call {
+    /// Whether [`Command::Ask`] wants an answer to it, and not an approval.
+    pub fn wants_answer(&self) -> bool {
+        self.question && self.flows.is_empty()
+    }
+
     /// Whether the call itself changes something, and not just the calls inside it.
     pub fn writes(&self) -> bool {
         self.effect == Effect::Write && !self.task && !self.question

@@ -17,6 +17,7 @@ pub enum Event {
     /// A driver took the run on: for the first time, or after the last one died.
     Started {
         /// Whether this driver wants [`Command::Ask`](crate::Command::Ask) before each call.
+        /// For a call that breaks a flow rule, it gets one either way.
         approvals: bool,
     },
     /// Someone cancelled the run.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use planhost_plan::call::{Failure, MAX_SHORT_TEXT, Trigger};
+use planhost_plan::flow::Flow;
 use planhost_plan::text::shorten;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,10 @@ pub struct Hook {
     pub token: String,
     /// When it is due.
     pub trigger: Trigger,
+    /// For an action's hook, the flows that need approval in its call or in that call's task. They
+    /// bind a recovery that no longer has the plan which registered it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flows: Vec<Flow>,
 }
 
 /// Whose code a hook is.

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use planhost_plan::Object;
 use planhost_plan::call::exact::{Exact, HasExactForm};
 use planhost_plan::call::{Failure, Slots, Trigger, by_name, code};
+use planhost_plan::flow::Guard;
 
 use super::Engine;
 use super::budget::Budget;
 use super::scheduler::PlanScheduler;
+use super::state::Callee;
 use crate::protocol::{CallPath, Command, Event, Hook, HookId, HookOwner, Notice, Unit};
 use crate::schedule::{Finished, Held, Terms};
 use crate::script::read_inputs;
-use crate::setup::Action;
 
 impl Engine {
     /// Carries out a script's `defer` or `undo`.
@@ -27,9 +28,8 @@ impl Engine {
         (trigger, cleanup): (Trigger, bool),
     ) {
         let Some(plan) = self.plans.get(plan_path) else { return };
-        let action = plan.actions[plan.list.program().steps[unit.step].action].clone();
-        let (path, step) = (plan_path.child(unit), plan.label(unit.step));
-        let finished = match self.register(&path, step, &action, inputs, (trigger, cleanup)) {
+        let (path, callee) = (plan_path.child(unit), plan.callee(unit.step));
+        let finished = match self.register(&path, callee, inputs, (trigger, cleanup)) {
             Ok(()) => Finished::from(Ok(Slots::new())),
             Err(failure) => Err(self.keep_failure(failure, cleanup)).into(),
         };
@@ -48,12 +48,18 @@ impl Engine {
         let PlanScheduler::Steps(scheduler) = &plan.scheduler else { return Ok(()) };
         let Some((action, inputs)) = scheduler.undo(unit, outputs) else { return Ok(()) };
         let (action, step) = (plan.actions[action].clone(), plan.label(unit.step));
+        let guard = plan.guards.undo(unit.step).cloned();
         // Beyond the plan's steps, so that the hook's call has a path of its own.
         let path =
             plan_path.child(Unit { step: plan.list.program().steps.len() + unit.step, ..unit });
         let registered = inputs.and_then(|slots| {
             let inputs = action.def.flatten_inputs(&by_name(&action.def.inputs, &slots));
-            self.register(&path, step, &action, &inputs, (Trigger::OnFailure, cleanup))
+            self.register(
+                &path,
+                Callee { step, action, guard },
+                &inputs,
+                (Trigger::OnFailure, cleanup),
+            )
         });
         registered.map_err(|mut failure| {
             failure.message = format!("the call was made, but has no `undo`: {}", failure.message);
@@ -64,13 +70,17 @@ impl Engine {
     fn register(
         &mut self,
         path: &CallPath,
-        step: Arc<str>,
-        action: &Action,
+        Callee { step, action, guard }: Callee,
         inputs: &Object,
         (trigger, cleanup): (Trigger, bool),
     ) -> Result<(), Failure> {
         // A fault must show now, and not when the run has failed and needs the hook.
         action.vet_inputs(&mut read_inputs(&action.def, inputs, &mut Terms::default())?)?;
+        let mut flows = Vec::new();
+        if let Some(guard) = guard {
+            flows.extend(guard.all_flows().into_iter().cloned());
+            self.hook_guards.insert(path.clone(), guard);
+        }
         if self.hooks.last_attempt(path).is_some() {
             return Ok(());
         }
@@ -78,7 +88,7 @@ impl Engine {
             .map_err(|error| Failure::host(code::INVALID_INPUT, error))?;
         self.check_room_for_hook(&token, cleanup)?;
         let (id, owner) = (self.hooks.reserve_id(), HookOwner::Action(action.def.name.clone()));
-        let hook = Hook { id, call: path.clone(), step, cleanup, owner, token, trigger };
+        let hook = Hook { id, call: path.clone(), step, cleanup, owner, token, trigger, flows };
         self.record(Event::HookDeferred(hook.into()));
         Ok(())
     }
@@ -88,6 +98,7 @@ impl Engine {
         let attempt = self.hooks.last_attempt(&hook.call).unwrap_or_default().saturating_add(1);
         let (path, step) = (hook.call.with_attempt(attempt), hook.step.clone());
         let given = serde_json::from_str::<Exact>(&hook.token).map(Object::from_form);
+        let guard = self.guard_of(&hook);
         self.running_hook = Some(hook);
         let action = self.setup.as_ref().and_then(|setup| setup.actions.get(name)).cloned();
         let (Some(action), Ok(given)) = (action, given) else {
@@ -105,7 +116,19 @@ impl Engine {
         if let Some(retry) = &mut terms.retry {
             retry.attempts = retry.attempts.saturating_add(attempt - 1);
         }
-        self.open_call_at(path, step, action, inputs, terms, 0);
+        self.open_call_at(path, Callee { step, action, guard }, inputs, terms, 0);
+    }
+
+    /// Without the plan that registered it, the hook's call is approved as a whole, even if it is a task.
+    fn guard_of(&self, hook: &Hook) -> Option<Arc<Guard>> {
+        if let Some(known) = self.hook_guards.get(&hook.call) {
+            return Some(known.clone());
+        }
+        (!hook.flows.is_empty()).then(|| {
+            let mut guard = Guard::default();
+            guard.confirm.clone_from(&hook.flows);
+            guard.into()
+        })
     }
 
     /// Takes the result of the running hook's call.

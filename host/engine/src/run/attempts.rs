@@ -6,31 +6,29 @@ use planhost_plan::call::{Failure, Slots, code};
 use planhost_plan::ir::Retry;
 
 use super::Engine;
-use super::state::{OpenCall, Phase};
+use super::state::{Callee, OpenCall, Phase};
 use crate::protocol::{Call, CallPath, Command, Event, HookId, Timer};
 use crate::schedule::{Finished, Start, Tally, Terms};
-use crate::setup::{Action, ActionKind};
+use crate::setup::ActionKind;
 
 impl Engine {
     /// Makes the first attempt at a call that the scheduler of the plan at `plan_path` has started.
     pub(super) fn begin_call(&mut self, plan_path: &CallPath, start: Start) {
         let Some(plan) = self.plans.get(plan_path) else { return };
         let Start { unit, inputs, text_bytes, mut terms } = start;
-        let action = plan.actions[plan.list.program().steps[unit.step].action].clone();
         if let Some(caller) = &plan.caller {
             terms.fuel = terms.fuel.min(caller.fuel);
             terms.timeout_ms = terms.timeout_ms.min(caller.timeout_ms);
         }
-        let step = plan.label(unit.step);
+        let callee = plan.callee(unit.step);
         let inputs = self.spend_call(terms.cleanup).and(inputs);
-        self.open_call_at(plan_path.child(unit), step, action, inputs, terms, text_bytes);
+        self.open_call_at(plan_path.child(unit), callee, inputs, terms, text_bytes);
     }
 
     pub(super) fn open_call_at(
         &mut self,
         path: CallPath,
-        step: Arc<str>,
-        action: Arc<Action>,
+        Callee { step, action, guard }: Callee,
         inputs: Result<Slots, Failure>,
         terms: Terms,
         text_bytes: u64,
@@ -64,11 +62,13 @@ impl Engine {
             inputs,
             fuel,
             timeout_ms,
+            flows: guard.as_ref().map_or_else(Vec::new, |guard| guard.confirm.clone()),
         };
         self.budgets.text_bytes += text_bytes;
         self.begin_attempt(Box::new(OpenCall {
             call: Arc::new(call),
             action,
+            guard,
             terms,
             phase: Phase::Driver,
             started_at: None,
@@ -114,7 +114,8 @@ impl Engine {
         if open.stopped {
             return self.end_call(open, Err(Failure::cancelled()));
         }
-        if open.call.question || (self.approvals && !open.approved && !open.call.task) {
+        let needs_approval = (self.approvals && !open.call.task) || !open.call.flows.is_empty();
+        if open.call.question || (needs_approval && !open.approved) {
             open.phase = Phase::Approval;
             self.question_asked();
             self.commands.push_back(Command::Ask(open.call.clone()));
@@ -128,6 +129,9 @@ impl Engine {
     pub(super) fn approved(&mut self, path: &CallPath) {
         if let Some(mut open) = self.take_call_if(path, |phase| matches!(phase, Phase::Approval)) {
             open.approved = true;
+            if open.call.question {
+                Arc::make_mut(&mut open.call).flows.clear();
+            }
             self.command_attempt(open);
         }
     }

@@ -32,7 +32,8 @@ impl Engine {
         let (step, cleanup) = (open.call.step.clone(), open.call.cleanup);
         self.check_room_for_hook(&token, cleanup)?;
         let id = self.hooks.next_id();
-        Ok(Arc::new(Hook { id, call: call.clone(), step, cleanup, owner, token, trigger }))
+        let (call, flows) = (call.clone(), Vec::new());
+        Ok(Arc::new(Hook { id, call, step, cleanup, owner, token, trigger, flows }))
     }
 
     pub(super) fn check_room_for_hook(&self, token: &str, cleanup: bool) -> Result<(), Failure> {

@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use planhost_plan::Diagnostic;
 use planhost_plan::call::ResolvedLimits;
+use planhost_plan::flow::Guard;
 
 use self::budget::Budgets;
 use self::clock::Clock;
@@ -56,6 +57,8 @@ pub struct Engine {
     /// Those of [`Command::Record`] that have not come back yet.
     unrecorded: Vec<Event>,
     hooks: Hooks,
+    /// By [`Hook::call`], for the hooks that this engine has seen their plans register.
+    hook_guards: BTreeMap<CallPath, Arc<Guard>>,
     /// The hook whose call is open.
     running_hook: Option<Arc<Hook>>,
     /// The last hooks that wait for that call, and the first id that was too new to be listed with them.
@@ -105,6 +108,7 @@ impl Engine {
             commands: VecDeque::new(),
             unrecorded: Vec::new(),
             hooks: Hooks::default(),
+            hook_guards: BTreeMap::new(),
             running_hook: None,
             postponed_hooks: (Vec::new(), 0),
             budgets: Budgets::default(),

@@ -233,7 +233,7 @@ fn plan_of_task(setup: &Setup, open: &OpenCall) -> Result<Box<OpenPlan>, Failure
     let (list, inputs) = match &open.action.kind {
         ActionKind::Task(list) => (list.clone(), list.bind_inputs(&given)?),
         _ => {
-            let list = check_nested_plan(setup, &open.call.path, &given)?;
+            let list = check_nested_plan(setup, open, &given)?;
             let inputs =
                 list.bind_inputs(given["inputs"].as_object().unwrap_or(&Object::default()))?;
             (list, inputs)
@@ -244,16 +244,17 @@ fn plan_of_task(setup: &Setup, open: &OpenCall) -> Result<Box<OpenPlan>, Failure
 
 fn check_nested_plan(
     setup: &Setup,
-    call: &CallPath,
+    open: &OpenCall,
     given: &Object,
 ) -> Result<ActionList, Failure> {
-    if call.depth() > MAX_DEPTH {
+    if open.call.path.depth() > MAX_DEPTH {
         let message = format!("plans nest more than {MAX_DEPTH} levels deep");
         return Err(Failure::host(code::LIMIT_EXCEEDED, message));
     }
     let text = text_of(&given["plan"], max_text(setup))
         .ok_or_else(|| Failure::over_limit("the text of the plan is too long", "memory_mb"))?;
-    setup.nested_catalog.check_with(Source::from(text), setup.nested_options).map_err(|rejected| {
+    let (catalog, guard) = (&setup.nested_catalog, open.guard.as_deref());
+    catalog.check_nested(Source::from(text), setup.nested_options, guard).map_err(|rejected| {
         let diagnostics = serde_json::json!({"diagnostics": rejected.diagnostics()});
         Failure::host(code::INVALID_PLAN, rejected.to_string().trim_end()).details(diagnostics)
     })
@@ -279,6 +280,10 @@ fn new_plan(
         is_task: task.is_some_and(|task| matches!(task.action.kind, ActionKind::Task(_))),
     };
     let program = list.program().clone();
+    let guards = match task.filter(|_| settings.is_task) {
+        Some(task) => task.guard.as_ref().map(|guard| guard.task.clone()).unwrap_or_default(),
+        None => program.guards.clone(),
+    };
     let scheduler = match program.script.clone() {
         None => PlanScheduler::Steps(Scheduler::new(program, inputs, settings)),
         Some(script) => {
@@ -298,7 +303,7 @@ fn new_plan(
         }
     };
     let counted = Held::default();
-    Ok(Box::new(OpenPlan { list, actions, scheduler, caller, counted, proposed: None }))
+    Ok(Box::new(OpenPlan { list, actions, guards, scheduler, caller, counted, proposed: None }))
 }
 
 fn max_text(setup: &Setup) -> usize {

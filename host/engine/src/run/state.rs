@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use planhost_plan::ActionList;
 use planhost_plan::call::Failure;
+use planhost_plan::flow::{Guard, Guards};
 
 use super::scheduler::PlanScheduler;
 use crate::protocol::{Call, Event, HookId};
@@ -28,6 +29,8 @@ pub(super) struct OpenPlan {
     pub list: ActionList,
     /// In the order of the plan's own table.
     pub actions: Vec<Arc<Action>>,
+    /// What the flow rules ask of its calls. For a task, that depends on the call that runs it.
+    pub guards: Guards,
     pub scheduler: PlanScheduler,
     /// The call that runs it; `None` for the outermost.
     pub caller: Option<Arc<Call>>,
@@ -38,6 +41,15 @@ pub(super) struct OpenPlan {
 }
 
 impl OpenPlan {
+    /// What the step at this index calls.
+    pub fn callee(&self, step: usize) -> Callee {
+        Callee {
+            step: self.label(step),
+            action: self.actions[self.list.program().steps[step].action].clone(),
+            guard: self.guards.call(step).cloned(),
+        }
+    }
+
     /// A step's id, below those of the tasks around it.
     pub fn label(&self, step: usize) -> Arc<str> {
         let id = &self.list.program().steps[step].id;
@@ -58,11 +70,20 @@ impl OpenPlan {
     }
 }
 
+/// An action, as one step or hook calls it.
+pub(super) struct Callee {
+    /// As in [`Call::step`].
+    pub step: Arc<str>,
+    pub action: Arc<Action>,
+    pub guard: Option<Arc<Guard>>,
+}
+
 /// A step or an element, from its first attempt to its result.
 pub(super) struct OpenCall {
     /// The current attempt.
     pub call: Arc<Call>,
     pub action: Arc<Action>,
+    pub guard: Option<Arc<Guard>>,
     pub terms: Terms,
     pub phase: Phase,
     /// When the current attempt began, if it has.

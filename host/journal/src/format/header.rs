@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use planhost_engine::{needed_steps, stages};
 use planhost_plan::call::{Limits, exact};
+use planhost_plan::flow::{CallSources, FlowRule};
 use planhost_plan::{ActionList, CheckOptions, Effect, Object, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -41,6 +42,12 @@ pub struct Header {
     /// Whether a person had to approve each write.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub confirm_writes: bool,
+    /// The flow rules that bind it, those of the guard included.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flow_rules: Vec<FlowRule>,
+    /// The sources that reach each of its writes and requests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flows: Vec<CallSources>,
     /// Whether the plan can reach `human.ask`.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub questions: bool,

@@ -43,6 +43,8 @@ impl History {
             cleanups: self.hook_records.into_values().collect(),
             native_actions: self.header.natives.into_iter().map(|(name, _)| name).collect(),
             needs_approval: self.header.approvers > 0 || self.header.confirm_writes,
+            flow_rules: self.header.flow_rules,
+            flows: self.header.flows,
             config_file: self.header.config_file,
             pending: self.pending,
             revived_us: self.starts.into_iter().skip(1).collect(),

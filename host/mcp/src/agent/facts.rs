@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use planhost::journal::{HookStatus, RunRecord, RunStatus};
 use planhost::{
-    Diagnostic, Failure, Level, Object, Pending, PendingKind, Report, Severity, Status, StepReport,
-    StepStatus, Value,
+    Diagnostic, Failure, Flow, Level, Object, Pending, PendingKind, Report, Severity, Status,
+    StepReport, StepStatus, Value,
 };
 use planhost_plan::text::{one_line, shorten};
 use serde_json::{Value as Json, json};
@@ -14,6 +14,7 @@ use serde_json::{Value as Json, json};
 use super::masking::{MASK, Masker};
 
 const MAX_WARNINGS: usize = 5;
+const MAX_FLOWS: usize = 3;
 const MAX_NAME_BYTES: usize = 64;
 
 #[derive(Default)]
@@ -146,9 +147,13 @@ impl<'a> Facts<'a> {
             self.is_masked |= inputs.len() < call.inputs.len();
             let Pending { id, kind, step, action, .. } = call;
             let step = outermost(step);
-            self.pending.push(
-                json!({"id": id, "kind": kind, "step": step, "action": action, "inputs": inputs}),
-            );
+            let mut shown =
+                json!({"id": id, "kind": kind, "step": step, "action": action, "inputs": inputs});
+            // Without their hops, which may quote a nested plan, and that is data.
+            if !call.flows.is_empty() {
+                shown["flows"] = call.flows.iter().take(MAX_FLOWS).map(Flow::summary).collect();
+            }
+            self.pending.push(shown);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use planhost::{Catalog, CatalogEntry, Port, Scope, split_mount};
+use planhost::{Catalog, CatalogEntry, Port, Scope, Then, split_mount};
 use planhost_plan::stubs;
 use planhost_plan::text::{Clipped, shorten};
 
@@ -22,19 +22,33 @@ const FURTHER_MATCHES: usize = 15;
 
 const ASK_FOR_DETAILS: &str = "# Give `query` for the full signatures and descriptions of some.\n";
 
-/// The grants, and the Python signatures of the actions whose names start with `prefix`. With a
+/// The grants, the flow rules, and the Python signatures of the actions whose names start with `prefix`. With a
 /// `query`, those of its best matches. Of many actions there are only names or counts.
 pub fn list_actions(scope: &Scope, query: Option<&str>, prefix: &str, budget: Budget) -> String {
     let catalog = with_grants_of_tasks(scope);
     let is_wanted = |entry: &&CatalogEntry| !entry.disabled && entry.def.name.starts_with(prefix);
     let actions: Vec<_> = catalog.entries().filter(is_wanted).collect();
     let budget = budget.for_text(MAX_BYTES);
-    let grants = shorten(&grants(scope), MAX_GRANTS_BYTES.min(budget.bytes() / 4));
-    let listing = Listing { catalog: &catalog, grants: format!("# Granted: {grants}\n"), budget };
+    let most = MAX_GRANTS_BYTES.min(budget.bytes() / 4);
+    let grants = shorten(&grants(scope), most);
+    let mut grants = format!("# Granted: {grants}\n");
+    let rules = flow_rules(&scope.catalog());
+    if !rules.is_empty() {
+        grants += &format!("# Data must not flow: {}\n", shorten(&rules, most));
+    }
+    let listing = Listing { catalog: &catalog, grants, budget };
     match query.map(str::trim).filter(|query| !query.is_empty()) {
         Some(query) => listing.of_matches(&search::rank(&actions, query)),
         None => listing.of_all(&actions),
     }
+}
+
+fn flow_rules(catalog: &Catalog) -> String {
+    let rules = catalog.flow_rules().iter().map(|rule| match rule.then {
+        Then::Confirm => format!("{rule} (without a person's approval)"),
+        _ => rule.to_string(),
+    });
+    Clipped(&rules.collect::<Vec<_>>().join("; "), usize::MAX).to_string()
 }
 
 struct Listing<'a> {

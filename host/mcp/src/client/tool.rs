@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use planhost::{Action, ActionDef, Catalog, Context, Effect, Failure, Level, Object, Port, Schema};
+use planhost::{
+    Action, ActionDef, Catalog, Context, Effect, Failure, Level, Object, Port, Schema, Touches,
+};
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, ResourceContents, Tool,
 };
@@ -101,6 +103,7 @@ impl RemoteTool {
             .describe(&def.description)
             .effect(server.config.effect(&def.name))
             .annotate("sandboxed", "false")
+            .annotate(Touches::ANNOTATION, "mcp")
             .limits(server.config.limits())
     }
 

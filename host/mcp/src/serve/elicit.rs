@@ -16,8 +16,13 @@ pub fn form(pending: &Pending) -> Option<ElicitRequestParams> {
         PendingKind::Approval => {
             let (step, action) = (Clipped(&pending.step, 200), Clipped(&pending.action, 200));
             let inputs = serde_json::to_string_pretty(&pending.inputs).ok()?;
+            let flows: String = pending
+                .flows
+                .iter()
+                .map(|flow| format!("A flow rule asks, since {flow}.\n"))
+                .collect();
             let message =
-                format!("Allow step {step} to call {action} with these inputs?\n{inputs}");
+                format!("{flows}Allow step {step} to call {action} with these inputs?\n{inputs}");
             (message, fields(json!({"type": "object", "properties": {}}))?)
         }
         PendingKind::Question => {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use planhost_plan::flow::Flow;
 use planhost_plan::{ActionDef, Object};
 
 /// A call that is about to be made, with inputs that have passed validation.
@@ -19,7 +20,10 @@ pub struct Approval {
     pub action: Arc<ActionDef>,
     /// Exactly what the action will get.
     pub inputs: Object,
+    /// Where its data came from, if it breaks a `confirm` flow rule. The action may then be a task.
+    pub flows: Vec<Flow>,
     needs_person: Arc<AtomicBool>,
+    flows_confirmed: Arc<AtomicBool>,
 }
 
 impl Approval {
@@ -28,8 +32,10 @@ impl Approval {
         step: Arc<str>,
         action: Arc<ActionDef>,
         inputs: Object,
+        flows: Vec<Flow>,
     ) -> Self {
-        Self { run_id, step, action, inputs, needs_person: Arc::default() }
+        let (needs_person, flows_confirmed) = (Arc::default(), Arc::default());
+        Self { run_id, step, action, inputs, flows, needs_person, flows_confirmed }
     }
 
     /// Makes the call wait for a [person](crate::HostBuilder::person) too, once every hook has agreed.
@@ -37,8 +43,15 @@ impl Approval {
         self.needs_person.store(true, Ordering::Relaxed);
     }
 
+    /// Approves the call's [`flows`](Self::flows) in a person's place. A hook's `Ok` alone does not,
+    /// since a hook that was written for another purpose would let every flow through.
+    pub fn confirm_flows(&self) {
+        self.flows_confirmed.store(true, Ordering::Relaxed);
+    }
+
     pub(crate) fn needs_person(&self) -> bool {
         self.needs_person.load(Ordering::Relaxed)
+            || !(self.flows.is_empty() || self.flows_confirmed.load(Ordering::Relaxed))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Asking the approval hooks and a person about a call.
 
 use planhost_engine::{Call, Event, Pending, PendingKind};
-use planhost_plan::Effect;
 use planhost_plan::call::{Attempt, Failure, by_name, code};
 use tokio_util::sync::CancellationToken;
 
@@ -36,10 +35,12 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     }
     let policy = &run.registry.policy;
     let inputs = || by_name(&action.def().inputs, &call.inputs);
-    let mut needs_person = call.question || (policy.confirm_writes && call.effect == Effect::Write);
-    if !policy.approvers.is_empty() {
-        let request =
-            Approval::new(run.id.clone(), call.step.clone(), action.def().clone(), inputs());
+    let mut needs_person = call.wants_answer() || (policy.confirm_writes && call.writes());
+    if policy.approvers.is_empty() {
+        needs_person |= !call.flows.is_empty();
+    } else {
+        let (step, def) = (call.step.clone(), action.def().clone());
+        let request = Approval::new(run.id.clone(), step, def, inputs(), call.flows.clone());
         for ask in &policy.approvers {
             ask(request.clone()).await.map_err(Failure::denied)?;
         }
@@ -50,9 +51,10 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     }
 
     let id = format!("{:08x}", random_bits() as u32);
-    let kind = if call.question { PendingKind::Question } else { PendingKind::Approval };
+    let kind = if call.wants_answer() { PendingKind::Question } else { PendingKind::Approval };
     let place = (call.path.clone(), call.step.clone(), call.action.clone());
     let mut pending = Pending::new(id, kind, place, action.def().flatten_inputs(&inputs()));
+    pending.flows.clone_from(&call.flows);
     let reply = match (run.replies.take(&mut pending), &run.person) {
         (Some(reply), _) => reply,
         (None, Some(person)) => person(pending.clone()).await,
@@ -60,7 +62,7 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
     };
     let event = match (reply, pending.kind) {
         (Reply::Later, _) => return Ok(Asked::Later(pending.into())),
-        (Reply::Refuse(reason), _) => return Err(Failure::denied(reason)),
+        (Reply::Refuse(reason), _) => return Err(refusal_of(&pending, Failure::denied(reason))),
         (Reply::Approve, PendingKind::Approval) => Event::Approved(call.path.clone()),
         (Reply::Answer(answer), PendingKind::Question) => {
             let answer = pending.check_answer(answer).map_err(|cause| {
@@ -86,4 +88,12 @@ async fn ask_all(run: &RunState, call: &Call, action: &BoundAction) -> Result<As
         }
     };
     Ok(Asked::Now(event))
+}
+
+/// Adds why the call needed an approval, where that is a flow rule.
+pub(super) fn refusal_of(pending: &Pending, mut failure: Failure) -> Failure {
+    if let Some(flow) = pending.flows.first().filter(|_| failure.is_host(code::DENIED)) {
+        failure.message += &format!("; a flow rule asks for approval, since {}", flow.summary());
+    }
+    failure
 }

@@ -8,11 +8,13 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::recording::RunStore;
-use crate::registry::Registry;
+use crate::registry::{Registry, RulesInUse};
 
 pub(crate) struct HostState {
     pub sandbox: Arc<Sandbox>,
     pub registry: Mutex<Arc<Registry>>,
+    /// Locked before `registry`, and for the whole of a change to that.
+    pub rules_in_use: Mutex<RulesInUse>,
     pub store: Option<Arc<dyn RunStore>>,
     pub runtime: tokio::runtime::Handle,
     pub runs: TaskTracker,

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::asking::{Asked, ask};
+use super::asking::{Asked, ask, refusal_of};
 use super::interpreters::reading_for;
 use super::jobs;
 use super::spans::Spans;
@@ -181,7 +181,7 @@ impl Driver {
         let task =
             if call.path.depth() > 1 { self.task_spans.get(&call.path.parent()) } else { None };
         let spans = Spans::of_call(&call, action.def(), task, only_ask);
-        if call.task {
+        if call.task && !only_ask {
             let event = match action.admit() {
                 Ok(()) => {
                     self.task_spans.insert(call.path.clone(), spans.clone());
@@ -293,6 +293,7 @@ impl Driver {
     }
 
     fn refuse(&mut self, Parked { pending, about }: Parked, failure: Failure) {
+        let failure = refusal_of(&pending, failure);
         self.report(Answer { asked: Asked::Now(Event::refused(&pending.call, failure)), about });
     }
 

@@ -7,10 +7,15 @@ use futures::future::BoxFuture;
 use planhost_engine::{ActionKind, Entry, Pending};
 use planhost_journal::{Header, Leftover, Outline, Store, StoredPlugin};
 use planhost_plan::call::{Failure, code};
+use planhost_plan::flow::{CallSources, Then};
+use planhost_plan::{ActionList, Catalog};
 use serde_json::value::to_raw_value;
 
 use crate::driver::{Recorder, RunEnd, RunStart, RunStore};
 use crate::registry::{BoundAction, ScopedRegistry, Target};
+
+/// A plan with more flows than this has only the source of each journaled, and not its whole way.
+const MAX_FLOWS_WITH_HOPS: usize = 1000;
 
 impl RunStore for Store {
     fn begin<'a>(&'a self, run: RunStart<'a>) -> BoxFuture<'a, Result<Arc<dyn Recorder>, Failure>> {
@@ -80,6 +85,11 @@ fn header(
     let policy = &run.registry.policy;
     let questions =
         reached.iter().any(|action| matches!(action.declared.kind, ActionKind::Question));
+    let catalog = run.registry.catalog();
+    let may_ask_for_approval = policy.confirm_writes
+        || run.list.program().guards.need_approval()
+        || (nested_actions.is_some()
+            && catalog.flow_rules().iter().any(|it| it.then == Then::Confirm));
     let mut header = Header {
         plan: run.list.source().into(),
         inputs: run.inputs.clone(),
@@ -94,8 +104,10 @@ fn header(
         disabled: Vec::new(),
         approvers: policy.approvers.len(),
         confirm_writes: policy.confirm_writes,
+        flow_rules: catalog.flow_rules().to_vec(),
+        flows: flows(&catalog, run.list),
         questions,
-        may_suspend: questions || (policy.confirm_writes && policy.person.is_none()),
+        may_suspend: questions || (may_ask_for_approval && policy.person.is_none()),
         tenant: policy.tenant.clone(),
         config_file: policy.config_file.clone(),
         step_outputs: run.step_outputs,
@@ -128,4 +140,14 @@ fn header(
         }
     }
     Ok(header)
+}
+
+fn flows(catalog: &Catalog, list: &ActionList) -> Vec<CallSources> {
+    let mut calls = catalog.flows(list);
+    if calls.iter().map(|call| call.flows.len()).sum::<usize>() > MAX_FLOWS_WITH_HOPS {
+        for flow in calls.iter_mut().flat_map(|call| &mut call.flows) {
+            flow.hops.truncate(1);
+        }
+    }
+    calls
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use planhost_engine::Setup;
 use planhost_journal::{Claim, Header, JournalError};
 use planhost_plan::call::{Failure, code};
+use planhost_plan::flow::FlowRule;
 use planhost_plan::{ActionDef, CheckOptions, Port};
 use planhost_sandbox::{GrantedPlugin, Plugin};
 
 use crate::action::{Task, approver};
 use crate::error::Error;
-use crate::registry::{Installed, Kind, Policy, Registry, ScopedRegistry, Switches};
+use crate::registry::{Guard, Installed, Kind, Policy, Registry, ScopedRegistry, Switches};
 use crate::scope::Scope;
 
 const NO_APPROVER: &str = "its calls had to be approved, and nobody is here to ask: \
@@ -149,6 +150,7 @@ impl Restorer {
         let mut policy = Policy::clone(&self.live.policy);
         policy.options = header.nested_options;
         policy.confirm_writes |= header.confirm_writes;
+        (policy.flow_rules, policy.guard) = (self.flow_rules(header), Guard::Off);
         policy.only = header
             .nested_actions
             .as_ref()
@@ -164,6 +166,12 @@ impl Restorer {
             policy.approvers.insert(0, approver(async |_| Err(NO_APPROVER.to_owned())));
         }
         policy
+    }
+
+    /// The run's own, then the live scope's others. Those only ask, since the run has begun.
+    fn flow_rules(&self, header: &Header) -> Arc<[FlowRule]> {
+        let new = self.live.flow_rules().into_iter().filter(|it| !header.flow_rules.contains(it));
+        header.flow_rules.iter().cloned().chain(new.map(FlowRule::confirm)).collect()
     }
 }
 

@@ -31,7 +31,7 @@ impl Journal {
     /// Takes over a dead or suspended run, to go on with it when the result is awaited or started. No finished
     /// write is repeated. After an error the run is still dead.
     ///
-    /// Plan, plugins, grants, limits and disabled actions come from the journal. `scope`, which may be a
+    /// Plan, plugins, grants, limits, flow rules and disabled actions come from the journal. `scope`, which may be a
     /// host, gives native actions, approval hooks and the values of headers. A run whose calls had to be
     /// approved is refused by a scope with fewer approval hooks than it had.
     pub async fn resume(

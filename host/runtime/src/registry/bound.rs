@@ -1,11 +1,13 @@
 //! Actions and plugins that are ready to be called in one scope.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use planhost_engine::ActionKind;
 use planhost_plan::call::{Attempt, Failure, Limits, ResolvedLimits, code};
-use planhost_plan::{ActionDef, CatalogEntry, Effect, Value};
+use planhost_plan::flow::Touches;
+use planhost_plan::{ActionDef, CatalogEntry, Effect, Runs, Value};
 use planhost_sandbox::GrantedPlugin;
 use smallvec::SmallVec;
 
@@ -17,6 +19,31 @@ pub(crate) struct BoundPlugin {
     pub limits: Limits,
     /// Why a dead run's plugin could not be given its grants again.
     pub obstacle: Option<Failure>,
+    touches: OnceLock<Touches>,
+}
+
+impl BoundPlugin {
+    pub fn new(granted: Arc<GrantedPlugin>, limits: Limits, obstacle: Option<Failure>) -> Self {
+        Self { granted, limits, obstacle, touches: OnceLock::new() }
+    }
+
+    /// By what it asks for and not by what it gets, so that a plan has the same flows whatever the grants.
+    fn touches(&self) -> Touches {
+        *self.touches.get_or_init(|| {
+            let mut touches = Touches::default();
+            for capability in self.granted.info().capabilities {
+                touches.files |= matches!(&*capability.kind, "read-dir" | "write-dir");
+                touches.network |= capability.kind == "http";
+            }
+            touches
+        })
+    }
+
+    pub fn has_wildcard_origin(&self) -> bool {
+        let capabilities = self.granted.info().capabilities;
+        let http = capabilities.iter().filter(|capability| capability.kind == "http");
+        http.flat_map(|capability| &capability.granted).any(|origin| origin.contains('*'))
+    }
 }
 
 pub(crate) struct BoundAction {
@@ -109,7 +136,13 @@ impl BoundAction {
         entry.disabled = disabled;
         if let Target::Plugin(plugin, index) = &self.target {
             entry.missing_grants = plugin.granted.missing_grants(*index);
+            entry.touches = plugin.touches();
         }
+        entry.runs = match &self.declared.kind {
+            ActionKind::Task(list) => Runs::Task(list.clone()),
+            ActionKind::NestedPlan => Runs::NestedPlan,
+            ActionKind::Leaf | ActionKind::Question => Runs::Code,
+        };
         entry
     }
 

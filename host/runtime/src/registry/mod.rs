@@ -2,6 +2,7 @@
 
 mod bound;
 mod policy;
+mod rules;
 mod scoped;
 mod slots;
 mod snapshot;
@@ -11,6 +12,8 @@ pub(crate) use self::bound::BoundAction;
 #[cfg(feature = "journal")]
 pub(crate) use self::bound::Target;
 pub(crate) use self::policy::Policy;
+pub use self::rules::Guard;
+pub(crate) use self::rules::RulesInUse;
 pub(crate) use self::scoped::ScopedRegistry;
 pub(crate) use self::slots::{RunSlots, SlotPool};
 #[cfg(feature = "journal")]

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use planhost_plan::CheckOptions;
 use planhost_plan::call::Limits;
+use planhost_plan::flow::FlowRule;
 use planhost_sandbox::{GrantedPlugin, Grants, HostPaths};
 
+use super::rules::Guard;
 use super::slots::SlotPool;
 use super::snapshot::Installed;
 use super::switch::Switches;
@@ -27,6 +29,9 @@ pub(crate) struct Policy {
     /// Names, or prefixes that end in `*`. `None` shows everything.
     pub only: Option<Vec<String>>,
     pub confirm_writes: bool,
+    /// The host's, then the scope's.
+    pub flow_rules: Arc<[FlowRule]>,
+    pub guard: Guard,
     pub person: Option<Person>,
     /// These two are only journaled.
     pub tenant: Option<String>,

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use planhost_engine::{ActionKind, Actions};
 use planhost_plan::call::Failure;
+use planhost_plan::flow::FlowRule;
 use planhost_plan::{ActionDef, ActionList, Catalog, Rejected, Source};
 use planhost_sandbox::GrantedPlugin;
 
 use super::bound::{BoundAction, BoundPlugin, Target};
 use super::policy::Policy;
+use super::rules::Guard;
 use super::snapshot::{Installed, Kind, Registry};
 use crate::error::Error;
 
@@ -43,7 +45,7 @@ impl ScopedRegistry {
         for (name, plugin) in &registry.plugins {
             let (granted, obstacle) = grant(plugin)?;
             let limits = policy.limits_for(plugin.options.limits);
-            plugins.insert(name.clone(), Arc::new(BoundPlugin { granted, limits, obstacle }));
+            plugins.insert(name.clone(), Arc::new(BoundPlugin::new(granted, limits, obstacle)));
         }
         let (mut actions, mut all_declared) = (BTreeMap::new(), Actions::new());
         for (name, action) in &registry.actions {
@@ -82,6 +84,25 @@ impl ScopedRegistry {
         }))
     }
 
+    /// The same actions and grants, with at least this guard.
+    pub fn with_guard(&self, guard: Guard) -> Arc<Self> {
+        let policy = Policy { guard: guard.max(self.policy.guard), ..Policy::clone(&self.policy) };
+        Arc::new(Self {
+            registry: self.registry.clone(),
+            policy: policy.into(),
+            plugins: self.plugins.clone(),
+            actions: self.actions.clone(),
+            declared: self.declared.clone(),
+            catalog: Mutex::default(),
+        })
+    }
+
+    /// The policy's rules, then those of its guard.
+    pub fn flow_rules(&self) -> Vec<FlowRule> {
+        let has_wildcard_origin = || self.plugins.values().any(|it| it.has_wildcard_origin());
+        [&self.policy.flow_rules[..], &self.policy.guard.rules(has_wildcard_origin)[..]].concat()
+    }
+
     pub fn visible(&self, name: &str) -> Option<&Arc<BoundAction>> {
         self.actions.get(name).filter(|action| action.visible)
     }
@@ -98,24 +119,34 @@ impl ScopedRegistry {
     }
 
     pub fn catalog_with(&self, is_disabled: impl Fn(&BoundAction) -> bool) -> Catalog {
-        let visible = self.actions.values().filter(|action| action.visible);
-        visible.map(|action| action.catalog_entry(is_disabled(action))).collect()
+        let is_disabled = &is_disabled;
+        let entries = |visible: bool| {
+            let actions = self.actions.values().filter(move |action| action.visible == visible);
+            actions.map(move |action| action.catalog_entry(is_disabled(action)))
+        };
+        let catalog: Catalog = entries(true).collect();
+        catalog.with_hidden(entries(false)).with_flow_rules(self.flow_rules())
     }
 
     pub fn check(&self, plan: Source) -> Result<ActionList, Rejected> {
         self.catalog().check_with(plan, self.policy.options)
     }
 
-    /// `list`, or if the actions have changed since it was checked, its text checked again.
+    /// `list`, or if the actions or the flow rules are not those that it was checked against, its text
+    /// checked again.
     pub fn current(&self, list: ActionList) -> Result<ActionList, Rejected> {
         let is_current = |def: &Arc<ActionDef>| {
             self.visible(&def.name)
                 .is_some_and(|now| Arc::ptr_eq(now.def(), def) || now.def() == def)
         };
-        if list.program().actions.iter().all(is_current) {
+        // Equal rules are not enough: flows also depend on the steps of tasks, and on hidden actions.
+        let catalog = self.catalog();
+        let (then, now) = (&list.program().flow_rules, catalog.flow_rules());
+        let has_same_flows = (then.is_empty() && now.is_empty()) || Arc::ptr_eq(then, now);
+        if has_same_flows && list.program().actions.iter().all(is_current) {
             return Ok(list);
         }
-        self.catalog().check_with(list.source().clone(), list.program().options)
+        catalog.check_with(list.source().clone(), list.program().options)
     }
 
     /// The actions of these names, and those that they call through tasks.

@@ -8,19 +8,22 @@ use std::fmt;
 
 use askama::Template;
 use planhost::journal::{CallRecord, HookRecord, RunRecord, StepRecord, Values};
-use planhost::{Failure, Object, Value};
+use planhost::{CallSources, Failure, Object, Then, Value};
 use planhost_plan::text::cut;
 
 use self::graph::Graph;
 use self::listing::Listing;
 use self::timeline::{Axis, Track};
 use crate::facts::{self, Totals};
+use crate::flows;
 use crate::text::{self, count, plain};
 
 /// For each step, so that a loop over a million elements still makes a page that opens.
 const MOST_CALLS: usize = 50;
 /// For each call.
 const MOST_LOGS: usize = 200;
+/// Of the writes and requests whose sources are listed.
+const MOST_SINKS: usize = 500;
 /// For each value.
 const MOST_CHARS: usize = 4000;
 const MOST_PLAN_CHARS: usize = 500_000;
@@ -245,6 +248,10 @@ impl Page<'_> {
 
     fn time(&self, micros: &Option<u64>) -> String {
         micros.map(text::micros).unwrap_or_default()
+    }
+
+    fn step_index(&self, call: &CallSources) -> usize {
+        self.run.steps.iter().position(|step| *step.id == call.step).unwrap_or_default()
     }
 
     fn started(&self) -> String {

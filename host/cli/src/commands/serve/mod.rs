@@ -34,7 +34,7 @@ pub async fn run(args: Args, shared: &Shared) -> anyhow::Result<Exit> {
     );
     // Nobody is at this process's terminal to be asked.
     let shared = &Shared { suspend: true, ..shared.clone() };
-    let setup = Setup::load(shared)?.for_running();
+    let setup = Setup::load(shared)?.for_running().unattended();
     match args.http {
         Some(address) => http::run(&address, args.expose_actions, &setup, shared).await,
         None => stdio::run(args.agent, args.expose_actions, &setup, shared).await,
