@@ -113,11 +113,12 @@ impl<'a, M: Model> Session<'a, M> {
         let topic = outline
             .map_or_else(|| self.goal.whole_text(), |outline| outline.current().goal.clone());
         let actions = relevance::choose(self.catalog, &topic, self.querier.settings.max_actions);
+        let system = match self.wanted() {
+            Wanted::Script => prompt::script_system(&actions, self.catalog),
+            Wanted::Plan | Wanted::Phase => prompt::system(&actions),
+        };
         Request {
-            system: match self.wanted() {
-                Wanted::Script => prompt::script_system(&actions, self.catalog),
-                Wanted::Plan | Wanted::Phase => prompt::system(&actions),
-            },
+            system: system + &prompt::flow_rules(self.catalog),
             messages: vec![Message { role: Role::User, text: task.into() }],
             schema: self
                 .querier

@@ -4,6 +4,7 @@ pub(crate) mod relevance;
 pub(crate) mod reply_schema;
 
 use askama::Template;
+use planhost_plan::flow::Then;
 use planhost_plan::text::one_line;
 use planhost_plan::{ActionDef, ActionList, Catalog, Diagnostic, Port, Severity, stubs};
 
@@ -55,6 +56,12 @@ struct ScriptSystem {
 }
 
 #[derive(Template)]
+#[template(path = "flow_rules.md", escape = "none")]
+struct FlowRules {
+    rules: Vec<String>,
+}
+
+#[derive(Template)]
 #[template(path = "task.md", escape = "none")]
 struct Task<'a> {
     goal: &'a Goal,
@@ -85,6 +92,13 @@ pub(crate) fn system(actions: &[&ActionDef]) -> String {
 
 pub(crate) fn script_system(actions: &[&ActionDef], catalog: &Catalog) -> String {
     ScriptSystem { stubs: stubs::for_prompt(actions.iter().copied(), catalog) }.to_string()
+}
+
+/// To follow either system prompt. Empty unless a rule can reject a plan.
+pub(crate) fn flow_rules(catalog: &Catalog) -> String {
+    let denying = catalog.flow_rules().iter().filter(|rule| rule.then == Then::Deny);
+    let rules: Vec<_> = denying.map(|rule| one_line(&rule.to_string(), usize::MAX)).collect();
+    if rules.is_empty() { String::new() } else { FlowRules { rules }.to_string() }
 }
 
 pub(crate) fn task(goal: &Goal, outline: Option<&Outline>) -> String {
