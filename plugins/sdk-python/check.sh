@@ -16,8 +16,8 @@ export MYPY_CACHE_DIR="$scratch/mypy" RUFF_NO_CACHE=true
 ruff format --config pyproject.toml --check . "$example" $scripts
 ruff check --config pyproject.toml . "$example"
 ruff check --config pyproject.toml --ignore ANN $scripts
-ruff format --check ../../examples/scripts
-ruff check ../../examples/scripts
+ruff format --check ../../examples/scripts ../../examples/digest
+ruff check ../../examples/scripts ../../examples/digest
 mypy planhost template tests/probe.py
 mypy "$example"
 pytest --quiet -p no:cacheprovider tests

@@ -8,6 +8,7 @@ mod authors;
 mod cli;
 mod containment;
 mod control_flow;
+mod flows;
 mod journal;
 mod kits;
 mod mcp;

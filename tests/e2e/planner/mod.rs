@@ -5,7 +5,7 @@ mod command;
 mod scripts;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../../../host/planner/tests/planner/server.rs"]
-mod server;
+pub mod server;
 mod settings;
 #[cfg(target_os = "linux")]
 mod terminal;

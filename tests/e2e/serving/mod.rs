@@ -8,6 +8,6 @@ mod lifecycle;
 mod listing;
 mod pages;
 mod replies;
-mod server;
+pub mod server;
 mod starting;
 mod tenants;
