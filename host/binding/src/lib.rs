@@ -1,1 +1,10 @@
-//! What the Python and Node.js packages share.
+#![doc = include_str!("../protocol.md")]
+
+mod connection;
+mod data;
+mod jobs;
+mod requests;
+mod setup;
+
+pub use connection::Connection;
+pub use jobs::Package;

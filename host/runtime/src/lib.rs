@@ -35,7 +35,7 @@ pub use planhost_sandbox::{
     CapabilityInfo, Compiling, Grants, HttpStub, Plugin, PluginInfo, PluginOptions, VariableError,
     expand_variables, split_mount,
 };
-pub use registry::Guard;
+pub use registry::{Guard, SlotLoan};
 pub use run::{Canceller, Run, RunHandle};
 pub use scope::Scope;
 pub use scope_builder::ScopeBuilder;

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::action::{Reply, person};
 use crate::driver::{self, Request, Subject};
 use crate::event::{Event, Events};
+use crate::registry::SlotLoan;
 use crate::scope::Scope;
 
 /// A run that has not started. Await it for the report, or [`start`](Self::start) it in the background.
@@ -87,6 +88,12 @@ impl Run {
         F: Future<Output = Reply> + Send + 'static,
     {
         self.request.person = Some(person(ask));
+        self
+    }
+
+    /// For a run that a native action waits for: its calls may use that action's slot of `concurrency`.
+    pub fn borrowing(mut self, slot: SlotLoan) -> Self {
+        self.request.loan = Some(slot);
         self
     }
 

@@ -141,7 +141,7 @@ impl Listing<'_> {
 }
 
 /// Each grant with the plugins that have it. A directory is named as plans see it.
-fn grants(scope: &Scope) -> String {
+pub fn grants(scope: &Scope) -> String {
     let mut holders = BTreeMap::<String, Vec<String>>::new();
     for plugin in scope.plugins() {
         for capability in &plugin.capabilities {

@@ -36,7 +36,7 @@ pub(crate) use self::state::Prepared;
 use self::state::RunState;
 use crate::action::Person;
 use crate::event::Observer;
-use crate::registry::ScopedRegistry;
+use crate::registry::{ScopedRegistry, SlotLoan};
 
 /// A run that has not started.
 pub(crate) struct Request {
@@ -46,6 +46,7 @@ pub(crate) struct Request {
     pub step_outputs: bool,
     pub observer: Option<Observer>,
     pub person: Option<Person>,
+    pub loan: Option<SlotLoan>,
     pub foreground: Option<watch::Sender<Option<Outcome>>>,
 }
 
@@ -60,6 +61,7 @@ impl Request {
             step_outputs: false,
             observer: None,
             person: None,
+            loan: None,
             foreground: None,
         }
     }
@@ -76,11 +78,12 @@ pub(crate) fn run(
     let (sandbox, store) = (host.sandbox.clone(), host.store.clone());
     let run = async move {
         let interpreters = Interpreters::new(sandbox, registry.policy.limits().resolved());
-        let Request { id, subject, inputs, step_outputs, observer, person, foreground } = request;
+        let Request { id, subject, inputs, step_outputs, observer, person, loan, foreground } =
+            request;
         let options = prepare::Options { id: &id, step_outputs, announce: observer.is_some() };
         match prepare::prepare(registry, interpreters, store, subject, inputs, options).await {
             Ok(prepared) => {
-                let state = RunState::new(id, prepared, observer, person);
+                let state = RunState::new(id, prepared, observer, person, loan);
                 run_loop::run_to_end(state, cancellation, foreground).await
             }
             Err(mut report) => {

@@ -20,7 +20,7 @@ use super::recording::{Recorder, RunEnd};
 use super::replies::Replies;
 use crate::action::{NativeHook, Person};
 use crate::event::Observer;
-use crate::registry::{RunSlots, ScopedRegistry};
+use crate::registry::{RunSlots, ScopedRegistry, SlotLoan};
 
 /// A run that is ready for its `Started` event.
 pub(crate) struct Prepared {
@@ -97,6 +97,7 @@ impl RunState {
         prepared: Prepared,
         observer: Option<Observer>,
         person: Option<Person>,
+        loan: Option<SlotLoan>,
     ) -> Arc<Self> {
         let locked = Locked {
             engine: prepared.engine,
@@ -112,7 +113,7 @@ impl RunState {
             last_pause: prepared.last_pause,
             registry: prepared.registry,
             interpreters: prepared.interpreters,
-            slots: RunSlots::default(),
+            slots: RunSlots::new(loan),
             recovering: prepared.recovering,
             observer,
             recorder: prepared.recorder,

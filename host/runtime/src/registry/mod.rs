@@ -15,6 +15,7 @@ pub(crate) use self::policy::Policy;
 pub use self::rules::Guard;
 pub(crate) use self::rules::RulesInUse;
 pub(crate) use self::scoped::ScopedRegistry;
+pub use self::slots::SlotLoan;
 pub(crate) use self::slots::{RunSlots, SlotPool};
 #[cfg(feature = "journal")]
 pub(crate) use self::snapshot::Kind;

@@ -47,12 +47,31 @@ impl SlotPool {
     }
 }
 
+/// The slot of a call that waits for other runs of the same host. Those may
+/// [borrow](crate::Run::borrowing) it, so that they never wait for the call that waits for them.
+#[derive(Clone, Debug)]
+pub struct SlotLoan(Arc<Semaphore>);
+
+impl Default for SlotLoan {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(1)))
+    }
+}
+
+impl SlotLoan {
+    /// Takes the slot back, when its call ends.
+    pub fn end(&self) {
+        self.0.close();
+    }
+}
+
 /// One run's way to the slots.
 #[derive(Default)]
 pub(crate) struct RunSlots {
     /// Only one call of a run waits at the pools, so that free slots go round the runs in turn.
     queue: Mutex<()>,
     in_flight: AtomicUsize,
+    loan: Option<SlotLoan>,
 }
 
 /// A place among the calls in flight, until it is dropped.
@@ -62,6 +81,10 @@ pub(crate) struct Slot<'a> {
 }
 
 impl RunSlots {
+    pub fn new(loan: Option<SlotLoan>) -> Self {
+        Self { loan, ..Self::default() }
+    }
+
     /// Takes a slot of each pool, if all have one free.
     pub fn try_acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Option<Slot<'a>> {
         let mut permits = SmallVec::new();
@@ -74,11 +97,19 @@ impl RunSlots {
     /// Takes a slot of each pool: the last pool's first, so that a tenant waits on its own.
     pub async fn acquire<'a>(&'a self, pools: &'a [Arc<SlotPool>]) -> Slot<'a> {
         let _turn = self.queue.lock().await;
-        let mut permits = SmallVec::new();
-        for pool in pools.iter().rev() {
-            permits.extend(pool.acquire(self.in_flight.load(Ordering::Relaxed) == 0).await);
-        }
-        self.slot_with(permits)
+        let from_pools = async {
+            let mut permits = SmallVec::new();
+            for pool in pools.iter().rev() {
+                permits.extend(pool.acquire(self.in_flight.load(Ordering::Relaxed) == 0).await);
+            }
+            permits
+        };
+        let borrowed = async { self.loan.as_ref()?.0.acquire().await.ok() };
+        self.slot_with(tokio::select! {
+            biased;
+            Some(permit) = borrowed => SmallVec::from_iter([permit]),
+            permits = from_pools => permits,
+        })
     }
 
     fn slot_with<'a>(&'a self, permits: SmallVec<[SemaphorePermit<'a>; 2]>) -> Slot<'a> {

@@ -1,0 +1,48 @@
+//! What a model is told: how to write a script, and how its script went.
+
+use planhost::Value;
+use planhost_mcp::agent;
+use planhost_plan::stubs;
+use tokio::task::spawn_blocking;
+
+use super::request::Request;
+use crate::data::Error;
+
+const AS_TOOL: &str = "Runs a Python script that calls the actions below. Give its text as `plan`.";
+const AS_PROMPT: &str = "Reach the user's goal with a Python script that calls the actions below. \
+    Reply with the script in one code block.";
+const RULES: &str = include_str!("rules.md");
+/// A server's model can page through an output that is too large. Here it has only one tool.
+const PAGING_ADVICE: (&str, &str) =
+    ("read them with get_run's `output`", "too large to show, so return less");
+
+/// The rules for scripts, the grants, and the signature of every action that can be called.
+pub fn prompt(request: &Request) -> Result<Value, Error> {
+    let scope = request.scope()?;
+    let catalog = scope.catalog();
+    let usable = catalog
+        .entries()
+        .filter(|entry| !entry.disabled && scope.missing_grants(&entry.def.name).is_empty());
+    let signatures = stubs::for_prompt(usable.map(|entry| &*entry.def), &catalog);
+    let opening = if request.params.is_set("tool") { AS_TOOL } else { AS_PROMPT };
+    let grants = agent::grants(&scope);
+    Ok(format!("{opening}\n\n{RULES}\nGranted: {grants}\n\n```python\n{signatures}```\n").into())
+}
+
+/// The request's parameters may come from a model, so nothing in them approves a call.
+pub async fn run(request: &Request) -> Result<Value, Error> {
+    let (scope, source) = (request.scope()?, request.params.plan()?);
+    let checking = (scope.clone(), source.clone());
+    let report = match spawn_blocking(move || agent::check(&checking.0, checking.1)).await? {
+        Ok(list) => {
+            let inputs = request.params.value("inputs").cloned().unwrap_or_default();
+            request.follow(scope.run(&list).inputs(inputs)).await?
+        }
+        Err(rejected) => *rejected,
+    };
+    let mut reply = agent::report(&report, source.text(), request.open.reply_budget);
+    for note in reply.get_mut("cut").and_then(|cut| cut.as_array_mut()).into_iter().flatten() {
+        *note = note.as_str().unwrap_or_default().replace(PAGING_ADVICE.0, PAGING_ADVICE.1).into();
+    }
+    Ok(reply.into())
+}
