@@ -72,7 +72,7 @@ lint: wasm-target
 		--target $(WASM) --manifest-path interpreter/Cargo.toml --crate-type rlib -- -D warnings
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
-test-all: test test-tools
+test-all: test test-tools check-python
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	$(TOOLS_PATH) interpreter/check.sh
 	$(TOOLS_PATH) host/plan/src/script/library/check.sh
@@ -89,6 +89,36 @@ $(TARGET)/venv/installed: plugins/sdk-python/requirements.txt tests/e2e/mcp/requ
 %/node_modules: %/package-lock.json
 	npm ci --prefix $*
 	touch $@
+
+.PHONY: wheel check-python test-wheel bench-wheel test-packages bench-packages
+PROFILE ?= release
+WHEEL = $$(echo $(TARGET)/dist/planhost-*.whl)
+
+## Leaves the Python package in target/dist/.
+wheel: wasm-target $(TARGET)/maturin/installed
+	rm -f $(WHEEL)
+	$(TARGET)/maturin/bin/maturin build --profile $(PROFILE) --strip --out $(TARGET)/dist
+
+$(TARGET)/maturin/installed: host/python/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -c $< maturin
+	touch $@
+
+check-python: $(TARGET)/venv/installed
+	cargo build --locked -p planhost-python
+	$(TOOLS_PATH) host/python/check.sh $(TARGET)
+
+## Installs the packages outside the checkout, and tests them there with the agent frameworks.
+test-packages: test-wheel
+
+test-wheel: wheel
+	CARGO_TARGET_DIR=$(TARGET) MATURIN_PEP517_ARGS="--profile $(PROFILE)" host/python/test-wheel.sh $(WHEEL)
+
+bench-packages: bench-wheel
+
+bench-wheel: wheel $(TARGET)/peers/langgraph/installed
+	$(TARGET)/peers/langgraph/bin/pip install --quiet --force-reinstall $(WHEEL)
+	$(TARGET)/peers/langgraph/bin/python -P host/python/benchmark.py
 
 ## Plans ten small goals against a real OpenAI-compatible server.
 BASE_URL ?= http://127.0.0.1:8089/v1

@@ -57,11 +57,15 @@ impl Params {
 
     /// The `plan`: a text, a file's bytes, or a JSON plan as data.
     pub fn plan(&self) -> Result<Source, Error> {
-        match self.value("plan") {
+        self.plan_under("plan")
+    }
+
+    pub fn plan_under(&self, key: &str) -> Result<Source, Error> {
+        match self.value(key) {
             Some(Value::Text(text)) => Ok(text.as_str().into()),
-            Some(Value::Bytes(bytes)) => Ok(Source::from_bytes("plan", bytes.as_slice())),
+            Some(Value::Bytes(bytes)) => Ok(Source::from_bytes(key, bytes.as_slice())),
             Some(data) => Ok((&data.to_json()).into()),
-            None => Err(Error::usage("`plan` is missing")),
+            None => Err(Error::usage(format_args!("`{key}` is missing"))),
         }
     }
 

@@ -9,6 +9,17 @@ use planhost::{Approval, Pending, Reply, Value};
 use super::board::Board;
 use crate::data::{data, object, pending};
 
+/// The key and the annotation of a tool whose calls a person must approve.
+pub const CONFIRM: &str = "confirm";
+
+/// The approval hook of a host that has such tools.
+pub async fn confirm_marked(approval: Approval) -> Result<(), String> {
+    if approval.action.is_annotated(CONFIRM) {
+        approval.ask_a_person();
+    }
+    Ok(())
+}
+
 /// The approval hook of the host, or of the scope with this id.
 pub fn approver(
     board: &Arc<Board>,

@@ -4,6 +4,6 @@ mod asking;
 mod board;
 mod tool;
 
-pub use self::asking::{approver, person};
+pub use self::asking::{CONFIRM, approver, confirm_marked, person};
 pub use self::board::{Board, Package};
 pub use self::tool::{defer, tool};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use planhost::{Action, Catalog, Context, Effect, Failure, Object, Port, Trigger, Value};
 use serde_json::{Value as Json, json};
 
+use super::asking::CONFIRM;
 use super::board::Board;
 use crate::data::{Error, Params, object};
 
@@ -30,6 +31,9 @@ pub fn tool(board: &Arc<Board>, declared: &Params) -> Result<Action, Error> {
     for (key, value) in annotations.unwrap_or_default() {
         action = action.annotate(key, value);
     }
+    if declared.is_set(CONFIRM) {
+        action = action.annotate(CONFIRM, "true");
+    }
     Ok(action
         .describe(declared.get::<String>("description")?.unwrap_or_default())
         .effect(declared.get("effect")?.unwrap_or(Effect::Write))
@@ -47,11 +51,12 @@ async fn call(
     let fields =
         object([("tool", key.into()), ("inputs", inputs.into()), ("call_key", call_key.into())]);
     let mut job = board.post("call", request, fields, Some(context.clone()));
-    let result = match tokio::select! {
+    let in_time = tokio::select! {
         biased;
         result = job.result() => Some(result),
         () = context.cancelled() => None,
-    } {
+    };
+    let result = match in_time {
         Some(result) => result,
         None => {
             job.stop();

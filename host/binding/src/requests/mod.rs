@@ -46,7 +46,13 @@ pub async fn perform(method: &str, request: &Request) -> Result<Value, Error> {
 
 fn registration(Request { params, open, board, .. }: &Request) -> Result<Registration, Error> {
     if params.value("tool").is_some() {
-        return Ok(jobs::tool(board, &params.part("tool"))?.into());
+        let tool = params.part("tool");
+        if tool.is_set(jobs::CONFIRM) && !open.confirms_tools {
+            return Err(Error::config(
+                "a host's first tool with `confirm` must be among its `tools` from the start",
+            ));
+        }
+        return Ok(jobs::tool(board, &tool)?.into());
     }
     if params.value("plugin").is_some() {
         return Ok(params.part("plugin").options::<PluginOptions>()?.plugin(&open.dir)?.into());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use planhost::journal::Journal;
-use planhost::{CheckOptions, Host, HostBuilder, Source, Value};
+use planhost::{CheckOptions, Host, HostBuilder, Value};
 use planhost_config::{Config, LoadedHost, Loader};
 use planhost_mcp::agent::Budget;
 use planhost_mcp::{RemoteTool, Servers, Warning};
@@ -23,6 +23,8 @@ pub struct OpenHost {
     pub check_options: CheckOptions,
     pub reply_budget: Budget,
     pub has_person: bool,
+    /// Whether it heeds a tool's `confirm`. That takes an approval hook, which a host gets only at its start.
+    pub confirms_tools: bool,
     loaded: Mutex<Option<LoadedHost>>,
     /// Those of the options. The config file's belong to `loaded`.
     servers: Servers,
@@ -38,20 +40,35 @@ impl OpenHost {
         let check_options = check_options(&options);
 
         let servers = Servers::new(warn(board));
-        let starting = options.mcp.iter().map(|(name, server)| servers.start(name, server, &dir));
+        let mut starting = Vec::new();
+        for (name, server) in &options.mcp {
+            starting.push(servers.start(name, server, &dir));
+        }
         let remote = futures::future::try_join_all(starting).await.map_err(Error::config)?.concat();
 
         let declared = params.value("tools").and_then(Value::as_array).unwrap_or_default();
+        let confirms_tools =
+            declared.iter().any(|tool| Params::from(tool.clone()).is_set(jobs::CONFIRM));
         let tools = declared.iter().map(|tool| jobs::tool(board, &tool.clone().into()));
         let plugins = options.plugins.iter().map(|plugin| plugin.plugin(&dir));
         let plugins = plugins.collect::<Result<Vec<_>, _>>()?;
+        let mut tasks = Vec::new();
+        for name in options.tasks.keys() {
+            tasks.push((name, params.part("options").part("tasks").plan_under(name)?));
+        }
         // A loader that starts every server adjusts its builder only once.
         let tools = Mutex::new(tools.collect::<Result<Vec<_>, _>>()?);
         let adjust = |builder: HostBuilder| {
             let tools = std::mem::take(&mut *tools.lock());
             let actions = tools.into_iter().chain(remote.iter().map(RemoteTool::action));
             let builder = actions.fold(builder, HostBuilder::action).plugins(plugins.clone());
-            let builder = journal.iter().cloned().fold(builder, HostBuilder::journal);
+            let mut builder = journal.iter().cloned().fold(builder, HostBuilder::journal);
+            for (name, plan) in &tasks {
+                builder = builder.task(name, plan.clone());
+            }
+            if confirms_tools {
+                builder = builder.approve(jobs::confirm_marked);
+            }
             apply(&options, &dir, board, builder.check_options(check_options))
         };
         let loaded = Loader::new(&config).on_warning(warn(board)).load(adjust).await?;
@@ -62,6 +79,7 @@ impl OpenHost {
             check_options,
             reply_budget: Budget::kb(options.reply_kb.unwrap_or(config.serve.reply_kb)),
             has_person: options.ask,
+            confirms_tools,
             loaded: Mutex::new(Some(loaded)),
             servers,
         })
@@ -89,9 +107,6 @@ fn apply(
         .limits(options.limits)
         .allow_nested_plans(options.allow_nested_plans)
         .confirm_writes(options.confirm_writes);
-    for (name, plan) in &options.tasks {
-        builder = builder.task(name, plan.as_str().map_or_else(|| plan.into(), Source::from));
-    }
     // Grants are kept away from the command's journal even by a host that records nothing there.
     for path in options.protect.iter().cloned().chain(Journal::default_dir()) {
         builder = builder.protect(dir.join(path));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use planhost::{Grants, Limits, Plugin};
 use planhost_mcp::ServerConfig;
 use serde::Deserialize;
-use serde_json::Value as Json;
+use serde::de::IgnoredAny;
 
 use crate::data::Error;
 
@@ -42,8 +42,8 @@ with_grants! {
         /// Where relative grants, plugins' files and MCP servers start.
         pub dir: Option<PathBuf>,
         pub plugins: Vec<PluginOptions>,
-        /// Each is a plan's text, or a JSON plan.
-        pub tasks: BTreeMap<String, Json>,
+        /// The plans are read from the message itself, which keeps a file's bytes.
+        pub tasks: BTreeMap<String, IgnoredAny>,
         /// As the config file's `[mcp.NAME]` tables.
         pub mcp: BTreeMap<String, ServerConfig>,
         pub limits: Limits,

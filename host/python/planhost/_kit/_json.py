@@ -1,0 +1,1 @@
+../../../../plugins/sdk-python/planhost/_json.py

@@ -1,0 +1,1 @@
+"""The threads and event loops between a program and its native host."""
