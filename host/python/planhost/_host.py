@@ -1,10 +1,9 @@
 """The host: what is registered, and the runs that it owns."""
 
-import itertools
 import os
 import weakref
 from collections.abc import Callable, Iterable
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from ._options import HostOptions, Path, PluginOptions, ScopeOptions, Source, plan_of, plugin_of
 from ._runtime.channel import Channel
@@ -12,8 +11,10 @@ from ._runtime.connection import Connection
 from ._runtime.request import Request
 from ._scope import Scope
 
+if TYPE_CHECKING:
+    from ._tool import Tool
+
 Function = Callable[..., object]
-_tool_keys = itertools.count(1)
 
 
 class Host(Scope):
@@ -81,7 +82,9 @@ class Host(Scope):
 
     def add(self, tool: Function, *, replace: bool = False) -> None:
         """Adds a tool, or replaces the action of its name. Runs under way keep the actions that they started with."""
-        self._channel.request("add", tool=self._declare(tool), replace=replace).result()
+        declared = self._as_tool(tool)
+        request = self._channel.request("add", tool=declared._declaration(), replace=replace)
+        self._channel.connection.change(request, declared.name, declared)
 
     def add_plugin(self, plugin: Path | PluginOptions, *, replace: bool = False) -> None:
         """Adds a plugin, or replaces the one of its name."""
@@ -89,11 +92,12 @@ class Host(Scope):
 
     def add_task(self, name: str, plan: Source, *, replace: bool = False) -> None:
         """Adds a plan that other plans can call, or replaces the action of this name."""
-        self._channel.request("add", task={"name": name, "plan": plan_of(plan)}, replace=replace).result()
+        request = self._channel.request("add", task={"name": name, "plan": plan_of(plan)}, replace=replace)
+        self._channel.connection.change(request, name)
 
     def remove(self, name: str) -> None:
         """Removes an action, or else the plugin of this name. Raises `ConfigError` if a task calls it."""
-        self._channel.request("remove", name=name).result()
+        self._channel.connection.change(self._channel.request("remove", name=name), name)
 
     def close(self) -> None:
         """Cancels every run, waits for their cleanup, and ends the MCP servers. It may be called again."""
@@ -137,14 +141,16 @@ class Host(Scope):
             "plugins": [plugin_of(plugin) for plugin in plugins],
             "tasks": {name: plan_of(plan) for name, plan in options.get("tasks", {}).items()},
         }
-        return self._channel.request("open", options=given, tools=[self._declare(one) for one in tools])
+        declared = [self._as_tool(one) for one in tools]
+        functions.tools_by_name.update((one.name, one) for one in declared)
+        return self._channel.request("open", options=given, tools=[one._declaration() for one in declared])
 
-    def _declare(self, function: Function) -> dict[str, Any]:
+    def _as_tool(self, function: Function) -> "Tool[..., Any]":
         from ._tool import Tool, tool
 
-        declared, key = function if isinstance(function, Tool) else tool(function), next(_tool_keys)
-        self._channel.connection.functions.tools[key] = declared
-        return {"key": key, **declared._declaration()}
+        declared = function if isinstance(function, Tool) else tool(function)
+        self._channel.connection.functions.tools[declared._key] = declared
+        return declared
 
 
 def _release_scope(connection: Connection, scope: int) -> None:

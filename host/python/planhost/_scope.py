@@ -146,5 +146,5 @@ class Scope:
         else:
             params.update(plan=plan.text, syntax=plan.syntax)
         request = self._channel.run_request("run", options, inputs=inputs, **params)
-        request.owner = (request.owner, plan)
+        request.kept.append(plan)
         return request

@@ -1,6 +1,7 @@
 """A program's own function as an action."""
 
 import functools
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
@@ -12,6 +13,7 @@ from ._runtime.context import Context
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_keys = itertools.count(1)
 
 
 class ToolOptions(TypedDict, total=False):
@@ -49,7 +51,7 @@ class Tool(Generic[P, R]):
         self.effect = options.get("effect", "write")
         if "name" not in options and not self.name.isidentifier():
             raise TypeError("this tool needs a `name`, as its function has none")
-        self._function, self._options = function, options
+        self._function, self._options, self._key = function, options, next(_keys)
         try:
             if self.effect not in get_args(Effect):
                 raise TypeError(f'`effect` is "pure", "read" or "write", not {self.effect!r}')
@@ -71,6 +73,7 @@ class Tool(Generic[P, R]):
         options: Mapping[str, Any] = self._options
         hints = {hint: "true" for hint in ("idempotent", "destructive") if options.get(hint)}
         return {
+            "key": self._key,
             "name": self.name,
             "description": self.description,
             "effect": self.effect,

@@ -6,7 +6,7 @@ agent = create_agent(model, [run_plan(tools)])
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any, Unpack, get_args, get_origin
+from typing import Any, TypeAlias, Unpack, get_args, get_origin
 
 from langchain_core import tools as lc
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
@@ -22,7 +22,7 @@ from ._scope import Scope
 
 __all__ = ["actions", "run_plan"]
 
-AgentTool = lc.BaseTool | Callable[..., Any]
+AgentTool: TypeAlias = lc.BaseTool | Callable[..., Any]
 _Injector = Callable[[ToolRuntime[Any, Any]], object]
 
 

@@ -6,7 +6,7 @@ agent = Agent(name="Assistant", tools=[run_plan(tools)])
 import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from agents import FunctionTool, ToolInputGuardrailData, ToolOutputGuardrailData, function_tool
 from agents.function_schema import FuncSchema, function_schema
@@ -24,7 +24,7 @@ from ._scope import Scope
 
 __all__ = ["actions", "run_plan"]
 
-AgentTool = FunctionTool | Callable[..., Any]
+AgentTool: TypeAlias = FunctionTool | Callable[..., Any]
 
 
 def run_plan(

@@ -5,7 +5,7 @@ agent = Agent(model, tools=[run_plan(tools)])
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 from pydantic import ValidationError
 from pydantic_ai import RunContext, Tool, ToolReturn
@@ -19,7 +19,7 @@ from ._scope import Scope
 
 __all__ = ["actions", "run_plan"]
 
-AgentTool = Tool[Any] | Callable[..., Any]
+AgentTool: TypeAlias = Tool[Any] | Callable[..., Any]
 
 
 def run_plan(

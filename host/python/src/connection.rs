@@ -67,6 +67,7 @@ impl Connection {
     }
 
     fn finish(&self, ticket: u64, result: &Bound<'_, PyAny>) -> PyResult<bool> {
+        self.process.trap_handlers.restore();
         Ok(self.core()?.finish(ticket, from_python(result)?))
     }
 

@@ -33,7 +33,7 @@ def output_of(code):
     """What a program prints that succeeds, and has nothing to complain of."""
     process = program(code)
     printed, complaints = process.communicate(timeout=PATIENCE)
-    assert (process.returncode, complaints) == (0, "")
+    assert (process.returncode, complaints) == (0, ""), complaints
     return printed
 
 

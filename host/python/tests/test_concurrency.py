@@ -143,6 +143,16 @@ def test_a_run_inside_a_tool_is_cancelled_with_it():
     assert inner == ["cancelled"]
 
 
+def test_a_run_keeps_a_tool_that_is_replaced_and_then_lets_it_go():
+    old = tool(lambda: "old", name="which")
+    with Host([old, tool(lambda: host.add(tool(lambda: "new", name="which"), replace=True), name="swap")]) as host:
+        alive = weakref.ref(old)
+        del old
+        assert host.run(steps("swap", "which")).outputs == {"result": "old"}
+        assert host.call("which").outputs == {"result": "new"}
+        eventually(lambda: alive() is None)
+
+
 def test_use_after_close_raises():
     host = Host()
     scope, plan = host.scope(), host.check(steps())

@@ -142,7 +142,7 @@ def test_the_prompt_has_what_can_be_called(desk):
         host.disable("text.stats")
         prompt = host.prompt()
     assert "def price(item: str)" in prompt and "What it costs." in prompt
-    assert "def read_text" in prompt and "Granted: read " in prompt
+    assert prompt.index("def price") < prompt.index("def read_text") and "Granted: read " in prompt
     assert "def write_text" not in prompt and "def stats" not in prompt
 
 

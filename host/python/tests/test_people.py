@@ -63,7 +63,7 @@ def test_a_scopes_hook_is_asked_as_well_as_the_hosts(send):
 
 
 def test_a_tool_can_demand_a_person_whom_no_hook_replaces(send, sent):
-    guarded = tool(send.__wrapped__, name="guarded", confirm=True)
+    guarded = tool(send, name="guarded", confirm=True)
     with Host([send, guarded], approve=lambda _: True, ask=lambda _: False) as host:
         assert host.call("guarded").error.code == "denied" and not sent
         assert host.call("guarded", ask=lambda _: True).succeeded

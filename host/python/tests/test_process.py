@@ -77,12 +77,14 @@ def test_a_forked_child_is_told_why_and_the_parent_goes_on():
 def test_a_trap_is_a_failure_whatever_faulthandler_does():
     printed = output_of("""
         import faulthandler, planhost
-        host = planhost.Host()
-        for change in (faulthandler.enable, faulthandler.disable, faulthandler.enable):
-            print(host.run("def f(n): return f(n + 1)\\nx = []\\nfor _ in range(10**5): x = [x]\\nimport json\\nreturn 'a' * 10**9").status)
+        overflow = {"action": "json.query", "args": {"value": 0, "filter": "def f: 1 + f; f"}}
+        host = planhost.Host([planhost.tool(lambda: faulthandler.enable(), name="enable")])
+        for change in (faulthandler.enable, faulthandler.disable):
             change()
+            print(host.run([overflow]).error.code)
+        print(host.run([{"action": "enable"}, overflow]).error.code)
     """)
-    assert printed == "failed\n" * 3
+    assert printed == "trap\n" * 3
 
 
 def test_the_command_has_its_name_its_status_and_its_ctrl_c(desk):

@@ -106,6 +106,15 @@ def test_pydantic_models_keep_their_rules_aliases_and_bytes():
     assert call(nest, folder={"took": "PT1S"}).outputs == {"took": "PT2S", "inside": [{"took": "PT1S", "inside": []}]}
 
 
+def test_a_models_untyped_field_is_exact_too():
+    class Loose(pydantic.BaseModel):
+        value: Any
+        took: datetime.timedelta = datetime.timedelta(seconds=1)
+
+    assert call(lambda: [Loose(value=b"text")]).outputs == {"result": [{"value": b"text", "took": "PT1S"}]}
+    assert call(lambda: Loose(value=float("nan"))).error.code == "invalid-output"
+
+
 def test_json_schemas_stand_in_for_hints():
     takes = {"type": "object", "properties": {"a b": {"type": "integer"}}, "additionalProperties": True}
     gives = {"type": "object", "properties": {"sum": {"type": "integer"}}, "required": ["sum"]}
@@ -123,6 +132,7 @@ def test_methods_and_partials_are_tools_and_a_tool_is_still_a_function():
     assert call(functools.partial(Counter().add, base=40), amount=2).outputs == {"result": 42}
     assert call(functools.partial(Counter().add, base=40), amount=2, base=0).status == "rejected"
     assert tool(Counter().add)(2, base=1) == 3
+    assert tool(tool(Counter().add)).input_schema == tool(Counter().add).input_schema
 
 
 def test_integers_and_bytes_are_exact_through_a_script():

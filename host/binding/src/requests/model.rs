@@ -1,6 +1,6 @@
 //! What a model is told: how to write a script, and how its script went.
 
-use planhost::Value;
+use planhost::{ActionDef, Plugin, Value};
 use planhost_mcp::agent;
 use planhost_plan::stubs;
 use tokio::task::spawn_blocking;
@@ -23,10 +23,17 @@ pub fn prompt(request: &Request) -> Result<Value, Error> {
     let usable = catalog
         .entries()
         .filter(|entry| !entry.disabled && scope.missing_grants(&entry.def.name).is_empty());
-    let signatures = stubs::for_prompt(usable.map(|entry| &*entry.def), &catalog);
+    // The program's own actions come first, where a model will not overlook them.
+    let is_standard = |action: &&ActionDef| {
+        let owner = action.name.split_once('.').map(|(owner, _)| owner);
+        Plugin::standard().any(|(name, _)| Some(name) == owner)
+    };
+    let (standard, own): (Vec<_>, Vec<_>) = usable.map(|entry| &*entry.def).partition(is_standard);
+    let signatures = [own, standard].map(|actions| stubs::for_prompt(actions, &catalog)).join("\n");
+    let signatures = signatures.trim();
     let opening = if request.params.is_set("tool") { AS_TOOL } else { AS_PROMPT };
     let grants = agent::grants(&scope);
-    Ok(format!("{opening}\n\n{RULES}\nGranted: {grants}\n\n```python\n{signatures}```\n").into())
+    Ok(format!("{opening}\n\n{RULES}\nGranted: {grants}\n\n```python\n{signatures}\n```\n").into())
 }
 
 /// The request's parameters may come from a model, so nothing in them approves a call.

@@ -23,7 +23,7 @@ def unwrapped(function: Callable[..., object]) -> Any:
     """What has the name, the docstring and the hints."""
     while isinstance(function, functools.partial):
         function = function.func
-    return function
+    return function if inspect.isroutine(function) else inspect.unwrap(function)
 
 
 def hints_of(function: Callable[..., object]) -> dict[str, Any]:

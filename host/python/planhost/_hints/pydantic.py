@@ -1,10 +1,12 @@
 """The hints that only pydantic can read. It is imported when a tool has one."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal
 
 from pydantic import PydanticUserError, TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from .schemas import Json, with_bytes
 
@@ -29,13 +31,29 @@ def dump(model: Any) -> Any:
 
 def encoder(hint: Any) -> Callable[[Any], Any]:
     adapter = TypeAdapter(hint)
-    try:
-        has_bytes = "'contentEncoding'" in repr(schema(hint, "serialization"))
-    except TypeError:
-        has_bytes = False
-    # The JSON mode would read bytes as UTF-8.
-    mode: Literal["python", "json"] = "python" if has_bytes else "json"
-    return lambda value: adapter.dump_python(value, mode=mode, by_alias=True, warnings=False)
+
+    def encode(value: Any) -> Any:
+        exact = adapter.dump_python(value, by_alias=True, warnings=False)
+        if _would_change_in_json(exact):
+            return _leaves_as_json(exact)
+        return adapter.dump_python(value, mode="json", by_alias=True, warnings=False)
+
+    return encode
+
+
+def _would_change_in_json(value: object) -> bool:
+    """pydantic would read bytes as UTF-8, and may write a NaN as null."""
+    if isinstance(value, dict | list | tuple | set | frozenset):
+        return any(map(_would_change_in_json, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bytes | bytearray) or (isinstance(value, float) and not math.isfinite(value))
+
+
+def _leaves_as_json(value: object) -> object:
+    if not _would_change_in_json(value):
+        return to_jsonable_python(value)
+    if isinstance(value, dict):
+        return {key: _leaves_as_json(item) for key, item in value.items()}
+    return [_leaves_as_json(item) for item in value] if isinstance(value, list | tuple | set | frozenset) else value
 
 
 _cached_encoder = lru_cache(maxsize=256)(encoder)

@@ -35,6 +35,7 @@ class Connection:
         self._closing: dict[str, Request] = {}
         self._idle_workers = 1
         self._idle_lock = threading.Lock()
+        self._change_lock = threading.Lock()
         self._ended = threading.Event()
         _start("planhost-notices", self._take_notices)
         _start("planhost-worker", self._take_jobs)
@@ -46,6 +47,18 @@ class Connection:
         if within and within[0] is self.native:
             params["within"] = within[1]
         return Request(self.native, owner, lambda request: self._send(request, method, params))
+
+    def change(self, request: Request, name: str, tool: job.Callee | None = None) -> None:
+        """Makes a request after which the action `name` is `tool`, or is no tool."""
+        with self._change_lock:
+            earlier = self.functions.tools_by_name.get(name)
+            request.result()
+            if tool is None:
+                self.functions.tools_by_name.pop(name, None)
+            else:
+                self.functions.tools_by_name[name] = tool
+            for under_way in list(self._requests.values()):
+                under_way.kept.append(earlier)
 
     def close(self) -> Request | None:
         """Begins to close the host, unless that has begun. In a forked child there is nothing to close."""
@@ -78,7 +91,7 @@ class Connection:
     def _take_notices(self) -> None:
         while self._handle_notice(self.native.next_notice()):
             pass
-        self.functions.tools.clear()
+        self.functions.tools_by_name.clear()
         _open.discard(self)
         for request in list(self._requests.values()):
             request.receive({"type": "error", "kind": "closed", "message": str(_errors.Closed())})

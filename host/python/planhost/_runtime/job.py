@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextvars import Context as Variables
 from contextvars import ContextVar
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 from .. import _native
 from .._options import Approver, Person
@@ -27,7 +28,9 @@ class Functions:
     """A program's functions that one host may call, and the tasks in which some of them run now."""
 
     def __init__(self) -> None:
-        self.tools: dict[int, Callee] = {}
+        self.tools_by_name: dict[str, Callee] = {}
+        # By key. It also has those that were removed, as long as a request that began earlier keeps them.
+        self.tools = WeakValueDictionary[int, Callee]()
         # By scope. The host's is under `None`.
         self.approvers: dict[int | None, Approver] = {}
         self.person: Person | None = None

@@ -22,7 +22,7 @@ class Request:
     """The thread for notices gives it its events and its end, and wakes whoever waits.
 
     Attributes:
-        owner: Kept alive meanwhile, since a host closes when nothing refers to it.
+        kept: What must last as long as it does, such as its host, which closes when nothing refers to it.
         variables: The caller's context variables, which the run's functions see.
         loop: Where the run's async functions run, if the caller has an event loop to offer.
         hooks: The cleanup that the run's tools have registered, by number.
@@ -31,7 +31,7 @@ class Request:
 
     def __init__(self, native: _native.Connection, owner: object, send: "Callable[[Request], None]") -> None:
         self.id = next(_ids)
-        self.owner = owner
+        self.kept = [owner]
         self.variables = contextvars.copy_context()
         self.loop: asyncio.AbstractEventLoop | None = None
         self.ask: Person | None = None

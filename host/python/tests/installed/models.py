@@ -36,7 +36,7 @@ def for_langchain(conversation):
             conversation.tools = {tool.name: tool.description for tool in tools}
             return self
 
-        def _generate(self, messages, **_):
+        def _generate(self, messages, *_, **__):
             arguments = conversation.next([one.content for one in messages if isinstance(one, ToolMessage)])
             if arguments is None:
                 message = AIMessage(conversation.conclusion())

@@ -72,7 +72,9 @@ def test_records_defaults_bytes_and_errors_pass(framework, is_decorated):
         raise KeyError("gone")
 
     tools = [DECORATORS[framework](one) if is_decorated else one for one in (find, flip, fail)]
-    script = "return {'name': find(login='a').name, 'same': flip(b'\\xff\\0', 2**62).result == [b'\\0\\xff', 2**62 + 1]}"
+    script = (
+        "return {'name': find(login='a').name, 'same': flip(b'\\xff\\0', 2**62).result == [b'\\0\\xff', 2**62 + 1]}"
+    )
     passed, failed = talk(framework, [*tools, planhost.tool(lambda: 1, name="own")], script, "own()\nfail()")
     assert (passed["outputs"], passed["writes"]) == ({"name": "a!", "same": True}, {"find": 1, "flip": 1})
     assert (failed["status"], failed["error"]["code"], failed["error"]["action"]) == ("failed", "exception", "fail")
