@@ -7,7 +7,7 @@ shift
 cd "$(dirname "$0")"
 staged="$target/python-package"
 rules="--config ../../plugins/sdk-python/pyproject.toml"
-export PYTHONPYCACHEPREFIX="$target/pycache" MYPY_CACHE_DIR="$target/python-mypy" RUFF_NO_CACHE=true
+export MYPY_CACHE_DIR="$target/python-mypy" RUFF_NO_CACHE=true
 
 ruff format $rules --check .
 ruff check $rules planhost benchmark.py

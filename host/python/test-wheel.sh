@@ -8,7 +8,6 @@ checkout=$(cd "$package/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-export PYTHONPYCACHEPREFIX="$scratch/pycache"
 
 without_rust() {
     venv=$1
