@@ -44,7 +44,7 @@ install: binary
 
 ## An archive with the binary, licences, shell completions and the WIT.
 dist: binary
-	rm -rf $(TARGET)/dist && mkdir -p $(TARGET)/dist/$(DIST)/completions
+	rm -rf $(TARGET)/dist/$(DIST) && mkdir -p $(TARGET)/dist/$(DIST)/completions
 	cp -R $(PLANHOST) README.md LICENSE-APACHE LICENSE-MIT CHANGELOG.md docs wit $(TARGET)/dist/$(DIST)
 	for shell in bash zsh fish; do \
 		$(PLANHOST) completions $$shell > $(TARGET)/dist/$(DIST)/completions/planhost.$$shell || exit; \
@@ -72,14 +72,14 @@ lint: wasm-target
 		--target $(WASM) --manifest-path interpreter/Cargo.toml --crate-type rlib -- -D warnings
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
-test-all: test test-tools check-python
+test-all: test test-tools check-python check-npm
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	$(TOOLS_PATH) interpreter/check.sh
 	$(TOOLS_PATH) host/plan/src/script/library/check.sh
 	npm run --prefix plugins/sdk-js lint
 	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
 
-test-tools: $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules
+test-tools: $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules host/node/node_modules
 
 $(TARGET)/venv/installed: plugins/sdk-python/requirements.txt tests/e2e/mcp/requirements.txt
 	python3 -m venv $(TARGET)/venv
@@ -109,16 +109,37 @@ check-python: $(TARGET)/venv/installed
 	$(TOOLS_PATH) host/python/check.sh $(TARGET)
 
 ## Installs the packages outside the checkout, and tests them there with the agent frameworks.
-test-packages: test-wheel
+test-packages: test-wheel test-npm
 
 test-wheel: wheel
 	CARGO_TARGET_DIR=$(TARGET) MATURIN_PEP517_ARGS="--profile $(PROFILE)" host/python/test-wheel.sh $(WHEEL)
 
-bench-packages: bench-wheel
+bench-packages: bench-wheel bench-npm
 
 bench-wheel: wheel $(TARGET)/peers/langgraph/installed
 	$(TARGET)/peers/langgraph/bin/pip install --quiet --force-reinstall $(WHEEL)
 	$(TARGET)/peers/langgraph/bin/python -P host/python/benchmark.py
+
+.PHONY: npm check-npm test-npm bench-npm
+ADDON := libplanhost_node.$(if $(filter Darwin,$(shell uname -s)),dylib,so)
+PACKAGED_ADDON = $(TARGET)/$(PROFILE:dev=debug)/$(ADDON)
+
+## Leaves the Node.js package in target/dist/.
+npm: wasm-target host/node/node_modules
+	cargo build --locked --profile $(PROFILE) -p planhost-node
+	host/node/pack.sh $(PACKAGED_ADDON) $(TARGET)/dist
+
+# The other tests have compiled the plugins into this cache.
+check-npm: host/node/node_modules
+	cargo build --locked -p planhost-node
+	PLANHOST_CACHE_DIR=$(TARGET)/tmp/planhost-cache host/node/check.sh $(TARGET)/debug/$(ADDON)
+
+test-npm: npm
+	PLANHOST_CACHE_DIR=$(TARGET)/tmp/planhost-cache host/node/tests/installed.sh $(TARGET)/dist/planhost-$(VERSION).tgz
+
+bench-npm: npm
+	ln -sf $(PACKAGED_ADDON) host/node/planhost.node
+	npm run --silent --prefix host/node bench
 
 ## Plans ten small goals against a real OpenAI-compatible server.
 BASE_URL ?= http://127.0.0.1:8089/v1

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# pack.sh LIBRARY FOLDER: makes the npm package with this native library, for this platform.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+npm run --silent build >&2
+cp -R dist package.json ../../LICENSE-APACHE ../../LICENSE-MIT "$stage"
+cp ../../docs/embedding-typescript.md "$stage/README.md"
+cp "$1" "$stage/planhost.node"
+
+cd "$stage"
+npm pkg delete scripts devDependencies prettier
+npm pkg set "os[]=$(node -p process.platform)" "cpu[]=$(node -p process.arch)"
+mkdir -p "$2"
+npm pack --silent --pack-destination "$2"
