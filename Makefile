@@ -14,7 +14,7 @@ export NO_PROXY := $(or $(NO_PROXY),$(no_proxy)),localhost,127.0.0.1
 export no_proxy := $(NO_PROXY)
 
 .NOTPARALLEL:
-.PHONY: demo build binary install dist test lint test-all test-tools bench evaluate fuzz simulate wasm-target
+.PHONY: demo build binary install dist test lint test-all test-libraries test-tools bench evaluate fuzz simulate wasm-target
 
 ## Totals a CSV of sales by region into a Markdown report.
 demo: binary
@@ -77,7 +77,12 @@ test-all: test test-tools check-python check-npm
 	$(TOOLS_PATH) interpreter/check.sh
 	$(TOOLS_PATH) host/plan/src/script/library/check.sh
 	npm run --prefix plugins/sdk-js lint
-	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored
+	npm test --prefix plugins/sdk-js
+	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored --skip libraries::
+
+## Builds and runs Python and JavaScript plugins that use well-known libraries, which it downloads.
+test-libraries: test-tools
+	$(TOOLS_PATH) cargo test --locked --workspace --test e2e -- --ignored libraries::
 
 test-tools: $(TARGET)/venv/installed plugins/sdk-js/node_modules tests/e2e/mcp/node_modules host/node/node_modules
 

@@ -1,5 +1,6 @@
 /** The component's exports: the one place that speaks the contract's own types. */
 
+import { showCallStack } from "./call-stack.ts";
 import { asFailure, Failure } from "./failure.ts";
 import { runHook } from "./hook.ts";
 import { state, text } from "./host.ts";
@@ -69,6 +70,7 @@ function blaming<T>(code: string, name: string, work: () => T): T {
 
 /** An exception that reached the bindings would trap. */
 async function guarded<T>(work: () => T): Promise<Result<Awaited<T>>> {
+  showCallStack();
   try {
     return { tag: "ok", val: await work() };
   } catch (error) {

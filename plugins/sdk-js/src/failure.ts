@@ -1,5 +1,7 @@
 /** How an action fails. */
 
+import { backtraceOf } from "./backtrace.ts";
+
 /** What a failure may say beside its code and message. */
 export interface FailureOptions {
   /** Whether the same call may succeed later. */
@@ -29,20 +31,13 @@ export class Failure extends Error {
   }
 }
 
-/** For each line of the bundle that the author wrote, its file and line. The build appends it to the bundle. */
-declare const PLANHOST_SOURCE_LINES: Record<string, string | undefined>;
-const FRAMES = 20;
-
 /** What the host is told of an exception that nothing caught. */
 export function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   if (!(error instanceof Error)) return new Failure("exception", String(error));
-  const frames = Array.from(
-    (error.stack ?? "").matchAll(/:(\d+):\d+$/gm),
-    ([, line = ""]) => PLANHOST_SOURCE_LINES[line],
-  );
-  const stack = frames.filter((frame) => frame !== undefined).slice(0, FRAMES);
-  const place = stack[0] === undefined ? "" : ` (at ${stack[0]})`;
-  const details = { type: error.name, stack: stack.reverse() };
-  return new Failure("exception", `${error.name}: ${error.message}${place}`, { details });
+  const { backtrace, own } = backtraceOf(error);
+  const place = own === undefined ? "" : ` (at ${own.file}:${own.line})`;
+  return new Failure("exception", `${error.name}: ${error.message}${place}`, {
+    details: { type: error.name, backtrace },
+  });
 }

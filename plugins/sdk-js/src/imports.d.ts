@@ -9,6 +9,12 @@ declare module "planhost:plugin/host@1.0.0" {
   export function dismiss(token: string): void;
 }
 
+/** The build adds this one to the bindings. */
+declare module "planhost:kit/memory" {
+  /** Copies text into the linear memory for good. `show` asks the host for the setting whose key is that very memory. */
+  export function share(text: string): { buffer: ArrayBuffer; start: number; show: () => void };
+}
+
 declare module "wasi:cli/environment@0.2.3" {
   export function getEnvironment(): [string, string][];
   export function initialCwd(): string | undefined;

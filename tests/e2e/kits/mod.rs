@@ -2,6 +2,7 @@
 //!
 //! A component takes most of a minute to build and compile, so each one serves as many checks as it can.
 
+mod js;
 mod language;
 mod polyglot;
 mod probe;
@@ -43,8 +44,8 @@ in_both_languages! {
 fn a_missing_tool_is_named_with_its_install_command(language: &Language) {
     let desk = language.project("slug");
     let mut build = desk.command(&["build", "slug"]);
-    let finished =
-        Finished::from(build.env("PATH", "").env_remove("VIRTUAL_ENV").output().unwrap());
+    build.env("PATH", "").env_remove("VIRTUAL_ENV").env("PLANHOST_CACHE_DIR", desk.path("cache"));
+    let finished = Finished::from(build.output().unwrap());
     finished.exits(2).says(language.missing_tool);
 }
 

@@ -1,32 +1,27 @@
 //! Plugins in JavaScript or TypeScript.
 
-use std::path::{Path, PathBuf};
+mod install;
+
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::Context as _;
 use planhost::Port;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use self::install::{Dependencies, INSTALL_NODE, TOOL};
 use super::project::{Files, Kit, Project, Spec, WIT};
 use super::shape::{self, Kind, Shape};
 use super::{stamp, tool};
 use crate::input::files;
 
-const TOOL: &str = "componentize-js";
-const INSTALL_NODE: &str = if cfg!(target_os = "macos") {
-    "brew install node"
-} else if cfg!(windows) {
-    "winget install OpenJS.NodeJS.LTS"
-} else {
-    "sudo snap install node --classic"
-};
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 macro_rules! text {
     ($path:literal) => {
-        include_str!(concat!("../../../../plugins/sdk-js/", $path))
+        include_str!(concat!("../../../../../plugins/sdk-js/", $path))
     };
 }
 
@@ -41,6 +36,8 @@ macro_rules! sdk {
 struct Package {
     name: String,
     main: Option<String>,
+    #[serde(flatten)]
+    dependencies: Dependencies,
 }
 
 pub struct Js;
@@ -57,7 +54,32 @@ impl Kit for Js {
     fn carried(&self) -> &'static [(&'static str, &'static str)] {
         sdk![
             "build.mjs",
+            "build/bundle.mjs",
+            "build/cache.mjs",
+            "build/call-stack.mjs",
+            "build/computed-imports.mjs",
+            "build/engine.mjs",
+            "build/intl.mjs",
+            "build/locales.mjs",
+            "build/modules.mjs",
+            "build/packages.mjs",
+            "build/places.mjs",
+            "build/polyfills.mjs",
+            "build/refusals.mjs",
+            "build/setup.mjs",
+            "build/snapshot.mjs",
+            "build/survey.mjs",
+            "build/syntax.mjs",
+            "build/tables/characters.mjs",
+            "build/tables/collation.mjs",
+            "build/tables/normal-forms.mjs",
+            "build/tables/unicode-classes.mjs",
+            "package-lock.json",
+            "package.json",
+            "src/backtrace.ts",
+            "src/call-stack.ts",
             "src/exports.ts",
+            "src/facts.ts",
             "src/failure.ts",
             "src/files.ts",
             "src/globals.ts",
@@ -70,6 +92,14 @@ impl Kit for Js {
             "src/main.ts",
             "src/paths.ts",
             "src/plugin.ts",
+            "src/polyfills/collator.ts",
+            "src/polyfills/data-locale.js",
+            "src/polyfills/define.ts",
+            "src/polyfills/intl.ts",
+            "src/polyfills/letter-case.ts",
+            "src/polyfills/normalize.ts",
+            "src/polyfills/regexp.ts",
+            "src/polyfills/sort-key.js",
             "src/t.ts",
             "src/type.ts",
             "tsconfig.base.json",
@@ -98,14 +128,15 @@ impl Kit for Js {
         let package: Package =
             serde_json::from_str(&files::text(&project.dir.join(self.marker()))?)?;
         let main = project.dir.join(package.main.as_deref().unwrap_or(self.source()));
+        install::if_changed(project, &package.dependencies)?;
         let bundled = project.kit_dir().join("bundled.txt");
         let inputs = || {
             fs::read_to_string(&bundled).unwrap_or_default().lines().map(PathBuf::from).collect()
         };
         stamp::build_if_stale(project, inputs, |output| {
-            tool::output(Command::new("node").arg("--version"), INSTALL_NODE)?;
-            let toolchain =
-                find_toolchain(&project.dir).ok_or_else(|| tool::missing(TOOL, "npm install"))?;
+            let toolchain = install::toolchain(&project.dir).ok_or_else(|| {
+                tool::missing(TOOL, "npm install --save-dev @bytecodealliance/componentize-js@0.23.0")
+            })?;
             fs::metadata(&main)
                 .with_context(|| format!("cannot open the package's `main`, {}", main.display()))?;
             let mut node = Command::new("node");
@@ -119,16 +150,6 @@ impl Kit for Js {
             )
         })
     }
-}
-
-/// The tool's package: where Node.js would find it, or else the one whose `src/cli.js` is linked on `PATH`.
-fn find_toolchain(project: &Path) -> Option<PathBuf> {
-    let nearby =
-        project.ancestors().map(|dir| dir.join("node_modules/@bytecodealliance").join(TOOL));
-    let path = env::var_os("PATH").unwrap_or_default();
-    let linked = env::split_paths(&path)
-        .filter_map(|dir| Some(dir.join(TOOL).canonicalize().ok()?.ancestors().nth(2)?.into()));
-    nearby.chain(linked).find(|package| package.join("src/componentize.js").is_file())
 }
 
 fn source(name: &str, spec: &Spec) -> String {

@@ -1,0 +1,150 @@
+/**
+ * Makes the author's functions record where they are, in the stack that `src/call-stack.ts` describes.
+ *
+ * Recording costs fuel, so only statements that can take long do it: loops, calls, and waits. A function with
+ * none of those is left as it is.
+ */
+
+import { Buffer } from "node:buffer";
+import { shown } from "./modules.mjs";
+import { isFunction, nameOf, positionsIn, walk } from "./syntax.mjs";
+
+/**
+ * @typedef {import("./syntax.mjs").Node} Node
+ * @typedef {import("./syntax.mjs").Fn} Fn
+ * @typedef {[name: string, file: string, line: number]} Site
+ */
+
+/** The host reads a table of at most 1 MiB. */
+const MAX_SITES = 8000;
+const LOOPS = ["DoWhileStatement", "ForInStatement", "ForOfStatement", "ForStatement", "WhileStatement"];
+const CALLS = ["CallExpression", "NewExpression", "TaggedTemplateExpression", "AwaitExpression", "YieldExpression"];
+/** Methods of the language that cost less than recording them would. */
+const QUICK_METHODS = new Set(
+  `add at charAt charCodeAt codePointAt delete endsWith get has pop push set slice startsWith substring toLowerCase
+   toUpperCase trim`.split(/\s+/),
+);
+
+/**
+ * @param {Node} program
+ * @param {import("./syntax.mjs").Edits} edits
+ * @param {string} id
+ * @param {Site[]} sites Gains this module's.
+ */
+export function recordCalls(program, edits, id, sites) {
+  const { functions, statements } = findSlowParts(program);
+  if (sites.length + statements.size > MAX_SITES) return;
+  const positionOf = positionsIn(edits.original);
+  /** @type {(node: Node, before: string, after: string) => void} */
+  const wrap = ({ start, end }, before, after) => void edits.appendRight(start, before).prependLeft(end, after);
+
+  walk(program, (node, ancestors) => {
+    const owner = ancestors.findLast(isFunction);
+    const name = owner && functions.get(owner);
+    if (owner === undefined || name === undefined) return;
+    const parent = ancestors.at(-1);
+    const pauses = owner.async || owner.generator;
+    const enter = pauses ? "const $frame = new $Frame(); try {" : "const $frame = $depth++; try {";
+    const leave = pauses ? "} finally { $frame.leave(); }" : "} finally { $slots[$depth = $frame] = 0; }";
+    const record = () => {
+      const slot = slotOf(sites.push([name, shown(id), positionOf(node.start).line + 1]) - 1);
+      return pauses ? `$frame.at(${slot});` : `$slots[$frame] = ${slot};`;
+    };
+
+    if (node === owner.body && node.type === "BlockStatement") {
+      const first = node.body.find((statement) => !("directive" in statement && statement.directive)) ?? node;
+      edits.appendLeft(first.start, `;${enter}`).prependRight(node.end - 1, leave);
+    } else if (node === owner.body) {
+      wrap(node, `{ ${enter} ${record()} return `, ` ${leave} }`);
+    } else if (parent?.type === "ForOfStatement" && parent.await && node !== parent.left) {
+      // The loop waits before each round.
+      if (node === parent.right) wrap(node, "$frame.wait(", ")");
+      else wrap(node, `{ try { ${record()}`, "} finally { $frame.wait(); } }");
+    } else if (statements.has(node)) {
+      const isInList = parent?.type === "BlockStatement" || parent?.type === "SwitchCase";
+      if (isInList) edits.appendRight(node.start, record());
+      else wrap(node, `{ ${record()}`, "}");
+    }
+
+    if (node.type === "AwaitExpression" || node.type === "YieldExpression") {
+      const pause = node.type === "AwaitExpression" ? "wait" : "leave";
+      if (node.argument === null) {
+        wrap(node, "", " $frame.leave()");
+      } else {
+        wrap(node, "$frame.resume(", ")");
+        wrap(node.argument, ` $frame.${pause}(`, ")");
+      }
+    }
+  });
+}
+
+/** @param {number} site The integer whose bytes spell this index as four digits in base 36. */
+function slotOf(site) {
+  return Buffer.from(site.toString(36).padStart(4, "0")).readInt32LE();
+}
+
+/** @param {Node} program */
+function findSlowParts(program) {
+  /** @type {Map<Fn, string>} Each with its name. */
+  const functions = new Map();
+  /** @type {Set<Node>} */
+  const statements = new Set();
+  walk(program, (node, ancestors) => {
+    if (!LOOPS.includes(node.type) && !CALLS.includes(node.type)) return;
+    const start = ancestors.findLastIndex(isFunction);
+    const owner = /** @type {Fn | undefined} */ (ancestors[start]);
+    const path = [...ancestors.slice(start + 1), node];
+    if (owner === undefined || path[0] !== owner.body || isQuick(node)) return;
+    if (!functions.has(owner) && !canBeWrapped(owner)) return;
+    functions.set(owner, functionName(owner, ancestors[start - 1]));
+    statements.add(path.findLast((part, index) => isStatement(part, path[index - 1])) ?? path[0] ?? node);
+  });
+  return { functions, statements };
+}
+
+/** @param {Node} node */
+function isQuick(node) {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression" || node.callee.computed) return false;
+  const { object, property } = node.callee;
+  return nameOf(object) === "Math" || (object.type !== "ThisExpression" && QUICK_METHODS.has(property.name));
+}
+
+/**
+ * Whether another statement may be put before this node.
+ *
+ * @param {Node} node
+ * @param {Node | undefined} parent
+ */
+function isStatement(node, parent) {
+  if (parent === undefined || parent.type === "LabeledStatement" || node.type === "BlockStatement") return false;
+  const isList = parent.type === "BlockStatement" || parent.type === "SwitchCase";
+  return node.type.endsWith("Statement") ? parent.type !== "StaticBlock" : isList && node.type.endsWith("Declaration");
+}
+
+/**
+ * Inside `try`, a function cannot share its name with a `var` or another function, and TypeScript cannot find the
+ * place to assign a constructor's properties.
+ *
+ * @param {Fn} owner
+ */
+function canBeWrapped({ params, body }) {
+  if (params.some(({ type }) => type === "TSParameterProperty")) return false;
+  if (body?.type !== "BlockStatement") return true;
+  const names = body.body.flatMap((node) => (node.type === "FunctionDeclaration" ? [nameOf(node.id)] : []));
+  let isShared = new Set(names).size < names.length;
+  if (names.length === 0) return true;
+  walk(body, (node) => {
+    if (node.type !== "VariableDeclaration" || node.kind !== "var") return;
+    isShared ||= node.declarations.some(({ id }) => id.type !== "Identifier" || names.includes(id.name));
+  });
+  return !isShared;
+}
+
+/**
+ * @param {Fn} owner
+ * @param {Node | undefined} parent
+ */
+function functionName(owner, parent) {
+  const holder = parent?.type === "VariableDeclarator" ? parent.id : parent && "key" in parent ? parent.key : undefined;
+  return nameOf(owner.id) ?? nameOf(holder) ?? "<anonymous>";
+}

@@ -1,0 +1,73 @@
+/**
+ * Tells the host where the author's code was when a call ran out of fuel, time or memory, or trapped.
+ *
+ * No script can run then, and WebAssembly's frames are only the engine's. So the build makes the author's functions
+ * keep a stack in linear memory, and the host reads it afterwards. It is three lines of text:
+ *
+ *     planhost.call-stack
+ *     0003000a                                      a slot for each open function, outermost first
+ *     [["run", "src/plugin.js", 12], ...]           the sites, which slots name by their index in base 36
+ *
+ * The stack ends at the first slot that is empty.
+ */
+
+import { share } from "planhost:kit/memory";
+import { facts } from "./facts.ts";
+
+const HEADING = "planhost.call-stack\n";
+const SLOTS = 256;
+
+/* eslint-disable @typescript-eslint/no-unused-vars, prefer-const -- the code that the build inserts uses these too */
+declare let $slots: Int32Array;
+/** How many slots are taken. Writing past the last one does nothing. */
+declare let $depth: number;
+declare let $Frame: typeof Frame;
+/* eslint-enable */
+
+/** The frames that wait at an `await`, oldest first. */
+const waiting = new Set<Frame>();
+
+/** The place in the stack of an `async` function or a generator, which gives up its slot while it is paused. */
+class Frame {
+  slot = -1;
+  site = 0;
+
+  at(site: number): void {
+    if (this.slot < 0) {
+      this.slot = $depth++;
+      waiting.delete(this);
+    }
+    $slots[this.slot] = this.site = site;
+  }
+
+  resume<T>(value: T): T {
+    this.at(this.site);
+    return value;
+  }
+
+  wait<T>(value: T): T {
+    waiting.add(this);
+    return this.#pause(value);
+  }
+
+  leave<T>(value: T): T {
+    waiting.delete(this);
+    return this.#pause(value);
+  }
+
+  #pause<T>(value: T): T {
+    if (this.slot >= 0) $slots[($depth = this.slot)] = 0;
+    this.slot = -1;
+    // While nothing runs, the stack shows what has waited longest.
+    if ($depth === 0) $slots[0] = waiting.values().next().value?.site ?? 0;
+    return value;
+  }
+}
+
+const shared = share(`${HEADING}${"\0".repeat(4 * SLOTS)}\n${facts.sites}`);
+$slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);
+$depth = 0;
+$Frame = Frame;
+
+/** Shows the host where the stack is, by asking for a setting whose key is that memory. */
+export const showCallStack = shared.show;
