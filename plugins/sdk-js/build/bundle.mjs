@@ -15,6 +15,7 @@ import { parse, walk } from "./syntax.mjs";
  * @property {string[]} modules Those that left code in the bundle.
  * @property {string[]} inputs The files and folders that were read.
  * @property {Map<string, string[]>} importers For each module, found or not, those that import it.
+ * @property {Set<string>} commonJs The modules that use `require` in place of `import`.
  * @property {import("./call-stack.mjs").Site[]} sites
  *
  * @typedef {{ id: string, line: number }} Origin A module, and a line of it from 1.
@@ -30,6 +31,10 @@ export async function bundle() {
   const folders = new Set();
   /** @type {Bundled["importers"]} */
   const importers = new Map();
+  /** @type {Set<string>} */
+  const commonJs = new Set();
+  /** @type {string[]} */
+  const unresolved = [];
   const build = await bundler.rolldown({
     input: join(kit, "src/main.ts"),
     platform: "browser",
@@ -39,23 +44,26 @@ export async function bundle() {
       // A package's build for workers does without the DOM.
       conditionNames: ["worker", "browser", "default"],
     },
-    plugins: [leaveOutNode(), rewrite(sites, folders), noteImporters(importers)],
+    plugins: [leaveOutNode(), rewrite(sites, folders), noteImporters(importers, commonJs)],
     onLog(level, log, report) {
       if (log.code !== "UNRESOLVED_IMPORT") report(level, log);
-      else report("error", `${log.message}\nIf it is a package, add it to \`dependencies\` in package.json.`);
+      // What a package lacks matters only if the plugin uses that part of it, which the survey finds out.
+      else if (isAuthors(resolve(log.id ?? ""))) unresolved.push(log.message);
     },
   });
   const { output } = await build.generate({
     dir: project,
     format: "esm",
     codeSplitting: false,
-    polyfillRequire: false,
     sourcemap: "hidden",
     sourcemapExcludeSources: true,
   });
+  if (unresolved.length > 0) {
+    throw new Error(`${unresolved.join("\n")}\nIf it is a package, add it to \`dependencies\` in package.json.`);
+  }
   const [{ code, map, moduleIds }] = output;
   const sourceMap = new SourceMap(/** @type {import("node:module").SourceMapPayload} */ (/** @type {unknown} */ (map)));
-  const ids = new Map(map?.sources.map((source) => [source, resolve(project, source)]));
+  const ids = new Map(map?.sources.map((source) => [source, resolve(project, source ?? "")]));
   /** @type {Bundled["originOf"]} */
   const originOf = (line, column) => {
     const entry = sourceMap.findEntry(line, column);
@@ -65,7 +73,7 @@ export async function bundle() {
   };
   // A module that left no code today may have some after its next edit. The project's folder holds the output.
   const inputs = [...importers.keys(), ...folders].filter((id) => isAbsolute(id) && !join(project, "/").startsWith(id));
-  return { code, originOf, modules: moduleIds.filter((id) => !isInternal(id)), inputs, importers, sites };
+  return { code, originOf, modules: moduleIds.filter((id) => !isInternal(id)), inputs, importers, commonJs, sites };
 }
 
 /**
@@ -135,14 +143,16 @@ function constructUnicodePatterns(program, edits) {
 
 /**
  * @param {Bundled["importers"]} importers
+ * @param {Bundled["commonJs"]} commonJs
  * @returns {import("rolldown").Plugin}
  */
-function noteImporters(importers) {
+function noteImporters(importers, commonJs) {
   return {
     name: "note-importers",
     buildEnd() {
       for (const id of this.getModuleIds()) {
-        const { importedIds = [], dynamicallyImportedIds = [] } = this.getModuleInfo(id) ?? {};
+        const { importedIds = [], dynamicallyImportedIds = [], inputFormat } = this.getModuleInfo(id) ?? {};
+        if (inputFormat === "cjs") commonJs.add(id);
         for (const imported of [...importedIds, ...dynamicallyImportedIds]) {
           importers.set(imported, [...(importers.get(imported) ?? []), id]);
         }

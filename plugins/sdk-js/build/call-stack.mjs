@@ -97,7 +97,7 @@ function findSlowParts(program) {
     if (owner === undefined || path[0] !== owner.body || isQuick(node)) return;
     if (!functions.has(owner) && !canBeWrapped(owner)) return;
     functions.set(owner, functionName(owner, ancestors[start - 1]));
-    statements.add(path.findLast((part, index) => isStatement(part, path[index - 1])) ?? path[0] ?? node);
+    statements.add(path.findLast((part, index) => isStatement(part, path[index - 1])) ?? path[0]);
   });
   return { functions, statements };
 }

@@ -22,7 +22,7 @@ export async function expandComputedImports(program, edits, id, context) {
   /** @type {[import("./syntax.mjs").Node, import("./syntax.mjs").Node][]} */
   const imports = [];
   walk(program, (node) => {
-    const specifier = specifierOf(node);
+    const specifier = specifierOf(node, "require");
     if (specifier !== undefined && textOf(specifier) === undefined) imports.push([node, specifier]);
   });
 

@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { isAuthors, packageOf, shown } from "./modules.mjs";
 import { readPackage } from "./setup.mjs";
 
-const MAX_LINES = 12;
 const NO_SOCKETS = "A plugin has no sockets. Use the global `fetch`, or a package that is built on it.";
 const NO_THREADS = "A plugin has no threads. Do the work in the action; a plan can run several calls at once.";
 const NO_ADDONS = "A plugin cannot load native code. Use a package in pure JavaScript, or write the plugin in Rust.";
@@ -44,8 +43,8 @@ const ONLY_THROWS = /^\s*(["']use strict["'];?)?\s*module\.exports\s*=\s*functio
  * @param {import("./survey.mjs").Found} found
  */
 export function refuseWhatCannotWork({ importers, modules }, { needs }) {
-  /** @type {Map<string, string>} One for each package and advice. */
-  const refusals = new Map();
+  /** @type {{ dependency: string | undefined, advice: string, text: string }[]} */
+  const refusals = [];
   /** @type {(id: string, line: number | undefined, reason: [string, string]) => void} */
   const refuse = (id, line, reason) => {
     const chain = packagesDownTo(id, importers);
@@ -55,7 +54,9 @@ export function refuseWhatCannotWork({ importers, modules }, { needs }) {
     const who = names.length === 0 ? "the plugin" : `the package ${names.join(", which imports ")}`;
     const place = shown(id) + (line === undefined ? "" : `:${line}`);
     const text = `${who}${names.length > 1 ? ", which" : ""} ${problem} (${place})\n  ${advice}`;
-    if (!refusals.has(who + advice)) refusals.set(who + advice, text);
+    const dependency = names[0];
+    const isNew = !refusals.some((other) => other.dependency === dependency && other.advice === advice);
+    if (isNew) refusals.push({ dependency, advice, text });
   };
 
   for (const need of needs) {
@@ -69,8 +70,11 @@ export function refuseWhatCannotWork({ importers, modules }, { needs }) {
       refuse(id, undefined, ["works only in Node.js", `${OTHERWISE} For the network, use the global \`fetch\`.`]);
     }
   }
-  const lines = [...refusals.values()];
-  if (lines.length > MAX_LINES) lines.splice(MAX_LINES, Infinity, `and ${lines.length - MAX_LINES} more`);
+  // Advice on a package's small needs would mislead if it cannot work anyway.
+  const hopeless = refusals.filter(({ advice }) => [NO_SOCKETS, NO_THREADS, NO_ADDONS].includes(advice));
+  const isMoot = (/** @type {(typeof refusals)[number]} */ one) =>
+    !hopeless.includes(one) && hopeless.some(({ dependency }) => dependency && dependency === one.dependency);
+  const lines = refusals.filter((one) => !isMoot(one)).map(({ text }) => text);
   if (lines.length > 0) throw new Error(lines.join("\n"));
 }
 

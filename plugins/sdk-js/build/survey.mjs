@@ -27,10 +27,12 @@ const ABSENT = new Set(
   `Buffer process global setImmediate clearImmediate navigator __dirname __filename Worker SharedWorker WebSocket
    WebAssembly XMLHttpRequest`.split(/\s+/),
 );
+/** What the bundler calls for a `require` that it could not follow. It throws. */
+const UNBUNDLED_REQUIRE = "__require";
 const GLOBAL_OBJECTS = ["globalThis", "global", "self", "window"];
 
 /** @param {import("./bundle.mjs").Bundled} bundled */
-export function survey({ code, originOf, importers, modules }) {
+export function survey({ code, originOf, importers, commonJs, modules }) {
   const program = parse("bundle.mjs", code);
   if (program === undefined)
     throw new Error("the bundle is not a valid module: is all of its code valid in strict mode?");
@@ -55,7 +57,7 @@ export function survey({ code, originOf, importers, modules }) {
   walk(program, (node, ancestors) => {
     scopes.note(node, ancestors);
     if (node.type === "ImportDeclaration" && !/^(wasi|planhost):/.test(node.source.value)) {
-      const all = importers.get(node.source.value) ?? [];
+      const all = importers.get(node.source.value)?.filter((id) => !commonJs.has(id)) ?? [];
       const used = all.filter((id) => modules.includes(id));
       for (const id of used.length > 0 ? used : all) found.needs.push({ kind: "module", name: node.source.value, id });
     }
@@ -70,16 +72,14 @@ export function survey({ code, originOf, importers, modules }) {
     }
     const need = needOf(node, parent);
     if (need === undefined || isGuarded(node, ancestors, need, code)) return;
-    const isVariable = need.kind === "global" || node.type === "CallExpression";
-    if (isVariable) unsure.push({ need: { ...need, ...origin }, scopes: [...ancestors] });
+    if (need.kind === "global") unsure.push({ need: { ...need, ...origin }, scopes: [...ancestors] });
     else found.needs.push({ ...need, ...origin });
   });
 
   for (const { need, scopes: around } of unsure) {
-    const variable = need.kind === "global" ? need.name : "require";
-    if (scopes.declare(around, variable)) continue;
-    if (need.kind === "global") found.globals.add(need.name);
-    if (!tested.has(testOf(variable, need.id))) found.needs.push(need);
+    if (scopes.declare(around, need.name)) continue;
+    found.globals.add(need.name);
+    if (!tested.has(testOf(need.name, need.id))) found.needs.push(need);
   }
   return found;
 }
@@ -114,7 +114,7 @@ function noteUse(found, node, parent, id) {
  * @returns {Pick<Need, "kind" | "name"> | undefined}
  */
 function needOf(node, parent) {
-  const specifier = specifierOf(node);
+  const specifier = specifierOf(node, UNBUNDLED_REQUIRE);
   if (specifier !== undefined) {
     const name = textOf(specifier);
     return name === undefined ? { kind: "computed-module", name: "" } : { kind: "module", name };
@@ -132,7 +132,7 @@ function needOf(node, parent) {
 /** @type {(node: Node, parent: Node | undefined) => boolean} */
 function isProperty(node, parent) {
   if (parent === undefined || !("computed" in parent) || parent.computed) return false;
-  return "key" in parent ? parent.key === node : parent.property === node;
+  return ("key" in parent && parent.key === node) || ("property" in parent && parent.property === node);
 }
 
 /** @type {(node: Node, parent: Node | undefined) => boolean} `typeof Worker`, or `globalThis.Worker`. */
@@ -165,7 +165,7 @@ function isGuarded(node, ancestors, { kind, name }, code) {
   });
 }
 
-const ENVIRONMENT_TEST = /\btypeof (require|process|window|self|module|define|exports|crypto)\b|\bis_?node/i;
+const ENVIRONMENT_TEST = /\btypeof (process|window|self|define|crypto)\b|\bis_?node/i;
 
 /** The variables of each function, whatever block they are in. */
 class Scopes {
@@ -177,7 +177,7 @@ class Scopes {
    * @param {Node[]} ancestors
    */
   note(node, ancestors) {
-    if (node.type !== "Identifier" || !(ABSENT.has(node.name) || node.name === "require")) return;
+    if (node.type !== "Identifier" || !ABSENT.has(node.name)) return;
     const index = ancestors.findLastIndex(({ type }) => !/Pattern$|^RestElement$|^Property$/.test(type));
     const [holder, child = node] = ancestors.slice(index);
     if (holder === undefined) return;

@@ -69,10 +69,15 @@ export function textOf(node) {
   return undefined;
 }
 
-/** @param {Node} node What an `import()` or a `require()` asks for. */
-export function specifierOf(node) {
+/**
+ * What an `import()` or a `require()` asks for.
+ *
+ * @param {Node} node
+ * @param {string} require The name of that function.
+ */
+export function specifierOf(node, require) {
   if (node.type === "ImportExpression") return node.source;
-  const isRequire = node.type === "CallExpression" && nameOf(node.callee) === "require";
+  const isRequire = node.type === "CallExpression" && nameOf(node.callee) === require;
   return isRequire ? node.arguments[0] : undefined;
 }
 

@@ -17,12 +17,11 @@ import { facts } from "./facts.ts";
 const HEADING = "planhost.call-stack\n";
 const SLOTS = 256;
 
-/* eslint-disable @typescript-eslint/no-unused-vars, prefer-const -- the code that the build inserts uses these too */
+// The code that the build inserts uses these too.
 declare let $slots: Int32Array;
 /** How many slots are taken. Writing past the last one does nothing. */
 declare let $depth: number;
 declare let $Frame: typeof Frame;
-/* eslint-enable */
 
 /** The frames that wait at an `await`, oldest first. */
 const waiting = new Set<Frame>();
@@ -67,6 +66,7 @@ class Frame {
 const shared = share(`${HEADING}${"\0".repeat(4 * SLOTS)}\n${facts.sites}`);
 $slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);
 $depth = 0;
+// eslint-disable-next-line @typescript-eslint/no-unused-vars, prefer-const -- it is declared in the bundle's first line
 $Frame = Frame;
 
 /** Shows the host where the stack is, by asking for a setting whose key is that memory. */

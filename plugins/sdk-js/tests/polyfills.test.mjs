@@ -20,13 +20,15 @@ const polyfills = await bundlePolyfills({
 });
 runInContext(polyfills, context);
 
+/** @type {(text: string) => unknown} */
+const parse = JSON.parse;
 /** @type {(work: () => unknown) => unknown} */
-const polyfilled = (work) => JSON.parse(String(runInContext(`JSON.stringify((${String(work)})())`, context)));
+const polyfilled = (work) => parse(String(runInContext(`JSON.stringify((${String(work)})())`, context)));
 
 /** @type {<T>(work: (input: T) => unknown, inputs: T[]) => void} */
 function agrees(work, inputs) {
   const text = String(runInContext(`JSON.stringify(${JSON.stringify(inputs)}.map(${String(work)}))`, context));
-  const results = /** @type {unknown[]} */ (/** @type {unknown} */ (JSON.parse(text)));
+  const results = /** @type {unknown[]} */ (parse(text));
   for (const [index, input] of inputs.entries()) assert.deepEqual(results[index], work(input), JSON.stringify(input));
 }
 

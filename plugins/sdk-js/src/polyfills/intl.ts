@@ -10,7 +10,7 @@ export interface Locales {
   calendars: Record<string, string | undefined>;
 }
 
-type Arguments = [locales?: Intl.LocalesArgument, options?: { calendar?: string | undefined }];
+type Arguments = [locales?: Intl.LocalesArgument, options?: { calendar?: string | undefined } | undefined];
 type Callable = (...args: unknown[]) => unknown;
 
 const FORMATS = "DateTimeFormat DisplayNames DurationFormat ListFormat NumberFormat PluralRules RelativeTimeFormat";
@@ -70,7 +70,7 @@ export function install({ known, calendars }: Locales): void {
   for (const tag of ["en-US", ...Object.keys(calendars)]) parse(tag);
   // The engine's own drops the arguments.
   define(Array.prototype, {
-    toLocaleString(this: ({ toLocaleString: Callable } | null | undefined)[], ...args: Arguments) {
+    toLocaleString(this: ({ toLocaleString(...args: Arguments): string } | null | undefined)[], ...args: Arguments) {
       return Array.from(this, (item) => item?.toLocaleString(...args) ?? "").join(",");
     },
   });

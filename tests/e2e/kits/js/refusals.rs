@@ -60,12 +60,14 @@ const CAREFUL: &str = "
 fn a_build_names_each_package_that_cannot_work() {
     let desk = JS.project("needy");
     let socket = ("socket", "module.exports = () =>\n  require('net').connect();");
-    let used = PACKAGES.map(|(name, code, _)| (name, code)).into_iter().chain([("careful", CAREFUL)]);
+    let used =
+        PACKAGES.map(|(name, code, _)| (name, code)).into_iter().chain([("careful", CAREFUL)]);
     for (name, code) in used.clone().chain([socket]) {
         desk.write(&format!("needy/node_modules/{name}/package.json"), "{}");
         desk.write(&format!("needy/node_modules/{name}/index.js"), code);
     }
-    let imports = used.map(|(name, _)| format!("import {name} from '{name}'; console.log({name});\n"));
+    let imports =
+        used.map(|(name, _)| format!("import {name} from '{name}'; console.log({name});\n"));
     desk.write("needy/src/plugin.js", imports.collect::<String>() + "export default {};");
 
     let build = desk.planhost(&["build", "needy"]).exits(1);

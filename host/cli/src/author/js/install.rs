@@ -64,12 +64,14 @@ pub fn if_changed(project: &Project, declared: &Dependencies) -> anyhow::Result<
     tool::output(Command::new("node").arg("--version"), INSTALL_NODE)?;
     let manager = lock_file(dir).map_or("npm", |(_, manager)| manager);
     let is_script = cfg!(windows) && manager != "bun";
-    let mut install = Command::new(if is_script { format!("{manager}.cmd") } else { manager.into() });
+    let mut install =
+        Command::new(if is_script { format!("{manager}.cmd") } else { manager.into() });
     install.arg("install").current_dir(dir);
     // Nothing that can be bundled needs an install script, and those run a stranger's code outside the sandbox.
     install.env("npm_config_ignore_scripts", "true").env("YARN_ENABLE_SCRIPTS", "false");
     let how_to_get = if manager == "npm" {
-        let tools_are_elsewhere = for_development.is_empty() && installed(dir, TOOL_PACKAGE).is_none();
+        let tools_are_elsewhere =
+            for_development.is_empty() && installed(dir, TOOL_PACKAGE).is_none();
         let development = if tools_are_elsewhere { "--omit=dev" } else { "--include=dev" };
         install.args([development, "--no-audit", "--no-fund", "--loglevel=error"]);
         INSTALL_NODE.to_owned()
@@ -98,7 +100,8 @@ fn installed(project: &Path, name: &str) -> Option<PathBuf> {
 /// The project's own, or that of the workspace which it is in.
 fn lock_file(project: &Path) -> Option<(PathBuf, &'static str)> {
     let packages = project.ancestors().filter(|dir| dir.join("package.json").is_file());
-    let mut files = packages.flat_map(|dir| MANAGERS.map(|(file, manager)| (dir.join(file), manager)));
+    let mut files =
+        packages.flat_map(|dir| MANAGERS.map(|(file, manager)| (dir.join(file), manager)));
     files.find(|(file, _)| file.is_file())
 }
 

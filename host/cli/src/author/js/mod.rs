@@ -135,7 +135,10 @@ impl Kit for Js {
         };
         stamp::build_if_stale(project, inputs, |output| {
             let toolchain = install::toolchain(&project.dir).ok_or_else(|| {
-                tool::missing(TOOL, "npm install --save-dev @bytecodealliance/componentize-js@0.23.0")
+                tool::missing(
+                    TOOL,
+                    "npm install --save-dev @bytecodealliance/componentize-js@0.23.0",
+                )
             })?;
             fs::metadata(&main)
                 .with_context(|| format!("cannot open the package's `main`, {}", main.display()))?;
