@@ -1,8 +1,8 @@
 /**
  * Makes the author's functions record where they are, in the stack that `src/call-stack.ts` describes.
  *
- * Recording costs fuel, so only statements that can take long do it: loops, calls, and waits. A function with
- * none of those is left as it is.
+ * Recording costs fuel, so only statements that can take long do it: loops, waits, and calls that are not
+ * known to be quick. A function with none of those is left as it is.
  */
 
 import { Buffer } from "node:buffer";
@@ -19,10 +19,11 @@ import { isFunction, nameOf, positionsIn, walk } from "./syntax.mjs";
 const MAX_SITES = 8000;
 const LOOPS = ["DoWhileStatement", "ForInStatement", "ForOfStatement", "ForStatement", "WhileStatement"];
 const CALLS = ["CallExpression", "NewExpression", "TaggedTemplateExpression", "AwaitExpression", "YieldExpression"];
-/** Methods of the language that cost less than recording them would. */
-const QUICK_METHODS = new Set(
-  `add at charAt charCodeAt codePointAt delete endsWith get has pop push set slice startsWith substring toLowerCase
-   toUpperCase trim`.split(/\s+/),
+/** The language's own functions and methods that call no other code, and always end soon. */
+const QUICK_BUILTINS = new Set(
+  `BigInt Boolean Error Number String isArray isFinite isInteger isNaN parseFloat parseInt add at charAt charCodeAt
+   codePointAt delete endsWith entries fromCharCode get has hasOwn includes indexOf join keys padEnd padStart pop push
+   set slice split startsWith substring toFixed toLowerCase toString toUpperCase trim values`.split(/\s+/),
 );
 
 /**
@@ -85,28 +86,50 @@ function slotOf(site) {
 
 /** @param {Node} program */
 function findSlowParts(program) {
-  /** @type {Map<Fn, string>} Each with its name. */
-  const functions = new Map();
-  /** @type {Set<Node>} */
-  const statements = new Set();
+  /** @type {Map<Fn, string>} */
+  const names = new Map();
+  /** @type {{ node: Node, owner: Fn, statement: Node }[]} */
+  let parts = [];
   walk(program, (node, ancestors) => {
+    if (isFunction(node)) names.set(node, functionName(node, ancestors.at(-1)));
     if (!LOOPS.includes(node.type) && !CALLS.includes(node.type)) return;
     const start = ancestors.findLastIndex(isFunction);
     const owner = /** @type {Fn | undefined} */ (ancestors[start]);
     const path = [...ancestors.slice(start + 1), node];
-    if (owner === undefined || path[0] !== owner.body || isQuick(node)) return;
-    if (!functions.has(owner) && !canBeWrapped(owner)) return;
-    functions.set(owner, functionName(owner, ancestors[start - 1]));
-    statements.add(path.findLast((part, index) => isStatement(part, path[index - 1])) ?? path[0]);
+    if (owner === undefined || path[0] !== owner.body) return;
+    const statement = path.findLast((part, index) => isStatement(part, path[index - 1])) ?? path[0];
+    parts.push({ node, owner, statement });
   });
-  return { functions, statements };
+
+  // A function that only calls quick ones is quick. Those that call themselves never become so.
+  const declared = new Set(names.values());
+  for (let before = Infinity; parts.length < before;) {
+    before = parts.length;
+    const slow = new Set(parts.map(({ owner }) => names.get(owner)));
+    parts = parts.filter(({ node }) => !isQuickCall(node, declared, slow));
+  }
+  const owners = [...new Set(parts.map(({ owner }) => owner))].filter(canBeWrapped);
+  return {
+    functions: new Map(owners.map((owner) => [owner, names.get(owner)])),
+    statements: new Set(parts.map(({ statement }) => statement)),
+  };
 }
 
-/** @param {Node} node */
-function isQuick(node) {
-  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression" || node.callee.computed) return false;
-  const { object, property } = node.callee;
-  return nameOf(object) === "Math" || (object.type !== "ThisExpression" && QUICK_METHODS.has(property.name));
+/**
+ * It goes by names alone. A mistake only makes a backtrace less exact.
+ *
+ * @param {Node} node
+ * @param {Set<string>} declared The names of the module's functions.
+ * @param {Set<string | undefined>} slow Those of them that may be slow.
+ */
+function isQuickCall(node, declared, slow) {
+  if (node.type !== "CallExpression" && node.type !== "NewExpression") return false;
+  const { callee } = node;
+  const isMethod = callee.type === "MemberExpression" && !callee.computed;
+  const name = nameOf(isMethod ? callee.property : callee) ?? "";
+  if (isMethod && nameOf(callee.object) === "Math") return true;
+  const isOwn = declared.has(name) && (!isMethod || callee.object.type === "ThisExpression");
+  return !slow.has(name) && (isOwn || QUICK_BUILTINS.has(name));
 }
 
 /**

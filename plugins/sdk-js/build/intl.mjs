@@ -50,7 +50,7 @@ export async function intlSetup(found, locales) {
     fileOf(part, "polyfill-force.js"),
     // Plural rules are kept by language.
     ...included.flatMap((name) => {
-      const paths = [name, new Intl.Locale(name).language].map((one) => fileOf(part, `locale-data/${one}.js`));
+      const paths = [name, new Intl.Locale(name).language, "und"].map((one) => fileOf(part, `locale-data/${one}.js`));
       return paths.find((path) => existsSync(path)) ?? [];
     }),
   ]);

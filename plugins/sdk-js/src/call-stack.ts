@@ -23,18 +23,18 @@ declare let $slots: Int32Array;
 declare let $depth: number;
 declare let $Frame: typeof Frame;
 
-/** The frames that wait at an `await`, oldest first. */
-const waiting = new Set<Frame>();
-
 /** The place in the stack of an `async` function or a generator, which gives up its slot while it is paused. */
 class Frame {
   slot = -1;
   site = 0;
+  /** Its neighbours in the ring of frames that wait at an `await`. A `Set` would cost much more fuel. */
+  older: Frame = this;
+  newer: Frame = this;
 
   at(site: number): void {
     if (this.slot < 0) {
       this.slot = $depth++;
-      waiting.delete(this);
+      if (this.newer !== this) this.stopWaiting();
     }
     $slots[this.slot] = this.site = site;
   }
@@ -45,23 +45,32 @@ class Frame {
   }
 
   wait<T>(value: T): T {
-    waiting.add(this);
-    return this.#pause(value);
+    if (this.newer === this) {
+      this.older = ring.older;
+      this.newer = ring;
+      ring.older = this.older.newer = this;
+    }
+    return this.leave(value, true);
   }
 
-  leave<T>(value: T): T {
-    waiting.delete(this);
-    return this.#pause(value);
-  }
-
-  #pause<T>(value: T): T {
-    if (this.slot >= 0) $slots[($depth = this.slot)] = 0;
+  leave<T>(value: T, waits = false): T {
+    if (!waits && this.newer !== this) this.stopWaiting();
+    if (this.slot >= 0) $depth = this.slot;
     this.slot = -1;
     // While nothing runs, the stack shows what has waited longest.
-    if ($depth === 0) $slots[0] = waiting.values().next().value?.site ?? 0;
+    $slots[$depth] = $depth === 0 ? ring.newer.site : 0;
     return value;
   }
+
+  stopWaiting(): void {
+    this.older.newer = this.newer;
+    this.newer.older = this.older;
+    this.older = this.newer = this;
+  }
 }
+
+/** The start and the end of the ring. */
+const ring = new Frame();
 
 const shared = share(`${HEADING}${"\0".repeat(4 * SLOTS)}\n${facts.sites}`);
 $slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);

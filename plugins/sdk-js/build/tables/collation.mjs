@@ -1,6 +1,6 @@
 /** The order of characters in a language, read off Node's own collation. */
 
-import { blockOf, compareKeys, FIRST_LETTER, sortKeys, written } from "../../src/polyfills/sort-key.js";
+import { blockOf, FIRST_LETTER, joinKey, sortKeys, written } from "../../src/polyfills/sort-key.js";
 import { table } from "../cache.mjs";
 import { assignedCharacters } from "./characters.mjs";
 
@@ -36,7 +36,8 @@ function make(language) {
   const sorted = sample.filter((text) => language === "th" || !/\p{sc=Thai}/u.test(text)).sort(compare);
   const agrees = sorted.every((text, index) => {
     const last = sorted[index - 1] ?? "";
-    return compareKeys(makeKey(last, false), makeKey(text, false)) === compare(last, text);
+    const [before, after] = [joinKey(makeKey(last, false)), joinKey(makeKey(text, false))];
+    return compare(last, text) === 0 ? before === after : before < after;
   });
   return agrees ? order : null;
 }

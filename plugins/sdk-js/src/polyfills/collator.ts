@@ -1,7 +1,7 @@
 /** `Intl.Collator` and `localeCompare`. The engine's own `localeCompare` sorts `Z` before `a`. */
 
 import { define, lacksLocale, tagsOf } from "./define.ts";
-import { compareKeys, type Key, type Order, sortKeys } from "./sort-key.js";
+import { joinKey, type Order, sortKeys } from "./sort-key.js";
 
 export interface Collations {
   orders: Order[];
@@ -10,7 +10,8 @@ export interface Collations {
 }
 
 /** Sorting compares each text many times. */
-const MAX_REMEMBERED = 50_000;
+const MAX_REMEMBERED = 500_000;
+const MAY_CHANGE_FORM = /[\u0300-\uffff]/;
 const SENSITIVITIES = ["base", "accent", "case", "variant"];
 
 export function install({ orders, languages }: Collations): void {
@@ -35,23 +36,27 @@ export function install({ orders, languages }: Collations): void {
 
   function comparer({ locale, sensitivity, numeric }: Intl.ResolvedCollatorOptions) {
     const makeKey = keysFor(locale) ?? (() => ["", "", ""]);
-    const keys = new Map<string, Key>();
-    const keyOf = (text: string): Key => {
-      let key = keys.get(text);
-      if (key !== undefined) return key;
-      key = makeKey(text.normalize(), numeric);
-      if (sensitivity === "base" || sensitivity === "case") key[1] = "";
-      if (sensitivity === "base" || sensitivity === "accent") key[2] = "";
-      if (sensitivity === "case") key[2] = Array.from(text.normalize(), (c) => Number(c !== c.toLowerCase())).join("");
+    const keys = new Map<unknown, string>();
+    const keyOf = (value: unknown): string => {
+      const text = MAY_CHANGE_FORM.test(String(value)) ? String(value).normalize() : String(value);
+      const parts = makeKey(text, numeric);
+      if (sensitivity === "base" || sensitivity === "case") parts[1] = "";
+      if (sensitivity === "base" || sensitivity === "accent") parts[2] = "";
+      if (sensitivity === "case") parts[2] = Array.from(text, (one) => Number(one !== one.toLowerCase())).join("");
+      const key = joinKey(parts);
       if (keys.size === MAX_REMEMBERED) keys.clear();
-      keys.set(text, key);
+      if (typeof value === "string") keys.set(value, key);
       return key;
     };
-    return (a: unknown, b: unknown) => compareKeys(keyOf(String(a)), keyOf(String(b)));
+    return (a: unknown, b: unknown) => {
+      const first = keys.get(a) ?? keyOf(a);
+      const second = keys.get(b) ?? keyOf(b);
+      return first < second ? -1 : first > second ? 1 : 0;
+    };
   }
 
   function comparerFor(locales?: Intl.LocalesArgument, options?: Intl.CollatorOptions) {
-    const name = locales === undefined && options === undefined ? "" : JSON.stringify([tagsOf(locales), options]);
+    const name = JSON.stringify([tagsOf(locales), options]);
     let compare = comparers.get(name);
     if (compare === undefined) comparers.set(name, (compare = comparer(resolve(locales, options))));
     return compare;
@@ -64,11 +69,12 @@ export function install({ orders, languages }: Collations): void {
   }
   Collator.supportedLocalesOf = (locales: Intl.LocalesArgument) => tagsOf(locales).filter((tag) => keysFor(tag));
 
+  const usual = comparerFor();
   if (!("Intl" in globalThis)) define(globalThis, { Intl: {} });
   define(Intl, { Collator });
   define(String.prototype, {
     localeCompare(this: unknown, other: unknown, locales?: Intl.LocalesArgument, options?: Intl.CollatorOptions) {
-      return comparerFor(locales, options)(this, other);
+      return (locales === undefined && options === undefined ? usual : comparerFor(locales, options))(this, other);
     },
   });
 }

@@ -6,7 +6,7 @@
  * @property {string} weights For each index in `characters`: the ranks of its letter, its accent and its case.
  * @property {Record<string, string | undefined>} expansions Characters that sort as several, such as `ß` as `ss`.
  *
- * @typedef {[letters: string, accents: string, cases: string]} Key Compare the first part that differs.
+ * @typedef {[letters: string, accents: string, cases: string]} Key
  */
 
 /** The lowest rank of a letter. A character of rank 0 is ignored, and one of rank 1 is only an accent. */
@@ -56,7 +56,7 @@ export function sortKeys({ characters, weights, expansions }) {
     for (const part of isNumeric ? (text.match(/\d+|[^]/gu) ?? []) : text) {
       if (isNumeric && /\d/.test(part)) {
         const digits = part.replace(/^0+/, "");
-        letters += keyOf("0")[0] + String.fromCharCode(digits.length) + digits;
+        letters += keyOf("0")[0] + written(digits.length) + digits;
       } else {
         const key = keyOf(part);
         letters += key[0];
@@ -68,8 +68,5 @@ export function sortKeys({ characters, weights, expansions }) {
   };
 }
 
-/** @type {(a: Key, b: Key) => number} */
-export function compareKeys(a, b) {
-  const level = a[0] !== b[0] ? 0 : a[1] !== b[1] ? 1 : 2;
-  return a[level] < b[level] ? -1 : a[level] > b[level] ? 1 : 0;
-}
+/** @type {(key: Key) => string} Texts sort as these strings do. */
+export const joinKey = (key) => key.join("\x01");

@@ -2,7 +2,7 @@
 
 import { action, plugin, t } from "planhost";
 
-const NOON = new Date("2041-07-04T12:00:00Z");
+const MOMENT = new Date("2041-07-04T04:00:00Z");
 
 const format = action({
   description: "Formats a few values.",
@@ -11,7 +11,7 @@ const format = action({
   outputs: { result: t.array(t.string()) },
   run: ({ locale }) => ({
     result: [
-      NOON.toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "Australia/Lord_Howe" }),
+      MOMENT.toLocaleString(locale, { dateStyle: "long", timeStyle: "short", timeZone: "Australia/Lord_Howe" }),
       (1234567.891).toLocaleString(locale),
       new Intl.NumberFormat(locale, { style: "currency", currency: "EUR" }).format(1.5),
       new Intl.PluralRules(locale).select(1),
