@@ -44,7 +44,7 @@ export function recordCalls(program, edits, id, sites) {
     const name = owner && functions.get(owner);
     if (owner === undefined || name === undefined) return;
     const parent = ancestors.at(-1);
-    const pauses = owner.async || owner.generator;
+    const pauses = owner.async;
     const enter = pauses ? "const $frame = new $Frame(); try {" : "const $frame = $depth++; try {";
     const leave = pauses ? "} finally { $frame.leave(); }" : "} finally { $slots[$depth = $frame] = 0; }";
     const record = () => {
@@ -67,15 +67,9 @@ export function recordCalls(program, edits, id, sites) {
       else wrap(node, `{ ${record()}`, "}");
     }
 
-    if (node.type === "AwaitExpression" || node.type === "YieldExpression") {
-      const pause = node.type === "AwaitExpression" ? "wait" : "leave";
-      if (node.argument === null) {
-        wrap(node, "", " $frame.leave()");
-      } else {
-        wrap(node, "$frame.resume(", ")");
-        wrap(node.argument, ` $frame.${pause}(`, ")");
-      }
-    }
+    if (node.type === "AwaitExpression") wrap(node.argument, " $frame.wait(", ")");
+    if (node.type === "YieldExpression" && node.argument === null) wrap(node, "", " $frame.leave()");
+    else if (node.type === "YieldExpression" && node.argument !== null) wrap(node.argument, " $frame.leave(", ")");
   });
 }
 
@@ -146,12 +140,13 @@ function isStatement(node, parent) {
 
 /**
  * Inside `try`, a function cannot share its name with a `var` or another function, and TypeScript cannot find the
- * place to assign a constructor's properties.
+ * place to assign a constructor's properties. A plain generator would pay at each `yield`, so its time is put down to
+ * the line that takes its values.
  *
  * @param {Fn} owner
  */
-function canBeWrapped({ params, body }) {
-  if (params.some(({ type }) => type === "TSParameterProperty")) return false;
+function canBeWrapped({ async, generator, params, body }) {
+  if ((generator && !async) || params.some(({ type }) => type === "TSParameterProperty")) return false;
   if (body?.type !== "BlockStatement") return true;
   const names = body.body.flatMap((node) => (node.type === "FunctionDeclaration" ? [nameOf(node.id)] : []));
   let isShared = new Set(names).size < names.length;

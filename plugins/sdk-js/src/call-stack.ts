@@ -23,7 +23,7 @@ declare let $slots: Int32Array;
 declare let $depth: number;
 declare let $Frame: typeof Frame;
 
-/** The place in the stack of an `async` function or a generator, which gives up its slot while it is paused. */
+/** The place in the stack of an `async` function, which gives up its slot at a pause and takes one at its next site. */
 class Frame {
   slot = -1;
   site = 0;
@@ -37,11 +37,6 @@ class Frame {
       if (this.newer !== this) this.stopWaiting();
     }
     $slots[this.slot] = this.site = site;
-  }
-
-  resume<T>(value: T): T {
-    this.at(this.site);
-    return value;
   }
 
   wait<T>(value: T): T {

@@ -46,7 +46,8 @@ export function install({ known, calendars }: Locales): void {
     const make = ([locales, options]: Arguments, target = format): object =>
       Reflect.construct(format, [choose(locales, options, name === "DateTimeFormat"), options], target);
     const reuse = remembering(make);
-    const get = (args: Arguments): object => (isPlain(args[1]) ? reuse(JSON.stringify([tagsOf(args[0]), args[1]]), args) : make(args));
+    const get = (args: Arguments): object =>
+      isPlain(args[1]) ? reuse(JSON.stringify([tagsOf(args[0]), args[1]]), args) : make(args);
     const wrapper: Format = new Proxy(format, {
       apply: (_, __, args: Arguments) => get(args),
       construct: (_, args: Arguments, target) => (target === wrapper ? get(args) : make(args, target as Format)),

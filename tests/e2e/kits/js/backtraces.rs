@@ -8,8 +8,8 @@ pub fn name_the_authors_lines(desk: &Desk) {
         failure(desk, "throws", &[]),
         [
             "exception",
-            "<anonymous> src/work.ts:20",
-            "sizeOf src/work.ts:20",
+            "<anonymous> src/work.ts:21",
+            "sizeOf src/work.ts:21",
             "each shout/index.cjs:8",
             "throws src/plugin.js:16",
             run,
@@ -24,7 +24,7 @@ pub fn name_the_authors_lines(desk: &Desk) {
         failure(desk, "hoard", &["--memory-mb=64"]),
         ["out-of-memory", "hoard src/work.ts:9", "hoard src/plugin.js:12", run]
     );
-    assert!(failure(desk, "descend", &[]).contains(&"descend src/work.ts:24".to_owned()));
+    assert!(failure(desk, "descend", &[]).contains(&"descend src/work.ts:25".to_owned()));
 }
 
 /// The failure's code, and then its frames.

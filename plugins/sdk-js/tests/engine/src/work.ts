@@ -14,8 +14,12 @@ export async function doze(): Promise<void> {
   await new Promise((resolve) => setTimeout(resolve, 60_000));
 }
 
+// prettier-ignore
 export const sizeOf = (row: { name?: string }): number =>
-  [row].map((one) => one.name as string).map((name) => name.length).length;
+  [row]
+    .map((one) => one.name as string)
+    .map((name) => name.length)
+    .length;
 
 export function descend(depth: number): number {
   return [depth].map((one) => descend(one + 1))[0];
