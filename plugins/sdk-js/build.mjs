@@ -23,7 +23,7 @@ async function build() {
   const polyfills = await bundlePolyfills(found);
   const facts = { places: placeTable(bundled), sites: JSON.stringify(bundled.sites), globals: [...found.globals] };
   // One line, as the table of places expects. `src/facts.ts` and `src/call-stack.ts` describe these variables.
-  const head = `import "./polyfills.js"; var $facts = ${JSON.stringify(facts)}, $slots, $depth, $Frame;`;
+  const head = `import "./polyfills.js"; var planhost$facts = ${JSON.stringify(facts)}, planhost$slots, planhost$depth, planhost$Frame;`;
   const modules = { "bundle.js": `${head}\n${bundled.code}`, "polyfills.js": polyfills };
   const component = await snapshot(modules).catch((/** @type {unknown} */ error) => {
     throw new Error(withPlaces(messageOf(error), bundled));

@@ -45,11 +45,15 @@ export function recordCalls(program, edits, id, sites) {
     if (owner === undefined || name === undefined) return;
     const parent = ancestors.at(-1);
     const pauses = owner.async;
-    const enter = pauses ? "const $frame = new $Frame(); try {" : "const $frame = $depth++; try {";
-    const leave = pauses ? "} finally { $frame.leave(); }" : "} finally { $slots[$depth = $frame] = 0; }";
+    const enter = pauses
+      ? "const planhost$frame = new planhost$Frame(); try {"
+      : "const planhost$frame = planhost$depth++; try {";
+    const leave = pauses
+      ? "} finally { planhost$frame.leave(); }"
+      : "} finally { planhost$slots[planhost$depth = planhost$frame] = 0; }";
     const record = () => {
       const slot = slotOf(sites.push([name, shown(id), positionOf(node.start).line + 1]) - 1);
-      return pauses ? `$frame.at(${slot});` : `$slots[$frame] = ${slot};`;
+      return pauses ? `planhost$frame.at(${slot});` : `planhost$slots[planhost$frame] = ${slot};`;
     };
 
     if (node === owner.body && node.type === "BlockStatement") {
@@ -59,17 +63,18 @@ export function recordCalls(program, edits, id, sites) {
       wrap(node, `{ ${enter} ${record()} return `, ` ${leave} }`);
     } else if (parent?.type === "ForOfStatement" && parent.await && node !== parent.left) {
       // The loop waits before each round.
-      if (node === parent.right) wrap(node, "$frame.wait(", ")");
-      else wrap(node, `{ try { ${record()}`, "} finally { $frame.wait(); } }");
+      if (node === parent.right) wrap(node, "planhost$frame.wait(", ")");
+      else wrap(node, `{ try { ${record()}`, "} finally { planhost$frame.wait(); } }");
     } else if (statements.has(node)) {
       const isInList = parent?.type === "BlockStatement" || parent?.type === "SwitchCase";
       if (isInList) edits.appendRight(node.start, record());
       else wrap(node, `{ ${record()}`, "}");
     }
 
-    if (node.type === "AwaitExpression") wrap(node.argument, " $frame.wait(", ")");
-    if (node.type === "YieldExpression" && node.argument === null) wrap(node, "", " $frame.leave()");
-    else if (node.type === "YieldExpression" && node.argument !== null) wrap(node.argument, " $frame.leave(", ")");
+    if (node.type === "AwaitExpression") wrap(node.argument, " planhost$frame.wait(", ")");
+    if (node.type === "YieldExpression" && node.argument === null) wrap(node, "", " planhost$frame.leave()");
+    else if (node.type === "YieldExpression" && node.argument !== null)
+      wrap(node.argument, " planhost$frame.leave(", ")");
   });
 }
 

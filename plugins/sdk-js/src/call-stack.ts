@@ -18,10 +18,10 @@ const HEADING = "planhost.call-stack\n";
 const SLOTS = 256;
 
 // The code that the build inserts uses these too.
-declare let $slots: Int32Array;
+declare let planhost$slots: Int32Array;
 /** How many slots are taken. Writing past the last one does nothing. */
-declare let $depth: number;
-declare let $Frame: typeof Frame;
+declare let planhost$depth: number;
+declare let planhost$Frame: typeof Frame;
 
 /** The place in the stack of an `async` function, which gives up its slot at a pause and takes one at its next site. */
 class Frame {
@@ -33,10 +33,10 @@ class Frame {
 
   at(site: number): void {
     if (this.slot < 0) {
-      this.slot = $depth++;
+      this.slot = planhost$depth++;
       if (this.newer !== this) this.stopWaiting();
     }
-    $slots[this.slot] = this.site = site;
+    planhost$slots[this.slot] = this.site = site;
   }
 
   wait<T>(value: T): T {
@@ -50,10 +50,10 @@ class Frame {
 
   leave<T>(value: T, waits = false): T {
     if (!waits && this.newer !== this) this.stopWaiting();
-    if (this.slot >= 0) $depth = this.slot;
+    if (this.slot >= 0) planhost$depth = this.slot;
     this.slot = -1;
     // While nothing runs, the stack shows what has waited longest.
-    $slots[$depth] = $depth === 0 ? ring.newer.site : 0;
+    planhost$slots[planhost$depth] = planhost$depth === 0 ? ring.newer.site : 0;
     return value;
   }
 
@@ -68,10 +68,10 @@ class Frame {
 const ring = new Frame();
 
 const shared = share(`${HEADING}${"\0".repeat(4 * SLOTS)}\n${facts.sites}`);
-$slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);
-$depth = 0;
+planhost$slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);
+planhost$depth = 0;
 // eslint-disable-next-line @typescript-eslint/no-unused-vars, prefer-const -- it is declared in the bundle's first line
-$Frame = Frame;
+planhost$Frame = Frame;
 
 /** Shows the host where the stack is, by asking for a setting whose key is that memory. */
 export const showCallStack = shared.show;

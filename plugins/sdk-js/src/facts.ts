@@ -1,6 +1,6 @@
 /** What the build found out about the bundle, and wrote into its first line. */
 
-declare const $facts: {
+declare const planhost$facts: {
   /** Where the bundle's lines come from. `build/places.mjs` describes the rows. */
   places: { files: string[]; ownFiles: number[]; rows: string };
   /** The table of `call-stack.ts`, as JSON. */
@@ -9,4 +9,4 @@ declare const $facts: {
   globals: string[];
 };
 
-export const facts = $facts;
+export const facts = planhost$facts;
