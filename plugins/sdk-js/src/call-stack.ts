@@ -30,6 +30,8 @@ class Frame {
   /** Its neighbours in the ring of frames that wait at an `await`. A `Set` would cost much more fuel. */
   older: Frame = this;
   newer: Frame = this;
+  /** The newest in the ring when the current statement began. */
+  newestBefore: Frame = this;
 
   at(site: number): void {
     if (this.slot < 0) {
@@ -37,13 +39,15 @@ class Frame {
       if (this.newer !== this) this.stopWaiting();
     }
     planhost$slots[this.slot] = this.site = site;
+    this.newestBefore = ring.older;
   }
 
   wait<T>(value: T): T {
     if (this.newer === this) {
-      this.older = ring.older;
-      this.newer = ring;
-      ring.older = this.older.newer = this;
+      // If a function that this statement called is waiting too, that one says more, and stays the newest.
+      this.older = ring.older === this.newestBefore ? ring.older : ring;
+      this.newer = this.older.newer;
+      this.older.newer = this.newer.older = this;
     }
     return this.leave(value, true);
   }
@@ -52,8 +56,8 @@ class Frame {
     if (!waits && this.newer !== this) this.stopWaiting();
     if (this.slot >= 0) planhost$depth = this.slot;
     this.slot = -1;
-    // While nothing runs, the stack shows what has waited longest.
-    planhost$slots[planhost$depth] = planhost$depth === 0 ? ring.newer.site : 0;
+    // While nothing runs, the stack shows the newest wait.
+    planhost$slots[planhost$depth] = planhost$depth === 0 ? ring.older.site : 0;
     return value;
   }
 
