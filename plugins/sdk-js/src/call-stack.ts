@@ -17,7 +17,7 @@ import { facts } from "./facts.ts";
 const HEADING = "planhost.call-stack\n";
 const SLOTS = 256;
 
-// The code that the build inserts uses these too.
+/* eslint-disable prefer-const, @typescript-eslint/no-unused-vars -- the bundle's first line declares these, for the code that the build inserts */
 declare let planhost$slots: Int32Array;
 /** How many slots are taken. Writing past the last one does nothing. */
 declare let planhost$depth: number;
@@ -74,7 +74,6 @@ const ring = new Frame();
 const shared = share(`${HEADING}${"\0".repeat(4 * SLOTS)}\n${facts.sites}`);
 planhost$slots = new Int32Array(shared.buffer, shared.start + HEADING.length, SLOTS);
 planhost$depth = 0;
-// eslint-disable-next-line @typescript-eslint/no-unused-vars, prefer-const -- it is declared in the bundle's first line
 planhost$Frame = Frame;
 
 /** Shows the host where the stack is, by asking for a setting whose key is that memory. */

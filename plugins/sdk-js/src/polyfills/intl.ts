@@ -44,7 +44,7 @@ export function install({ known, calendars }: Locales): void {
     const format = Reflect.get(Intl, name) as Format | undefined;
     if (format === undefined) continue;
     const make = ([locales, options]: Arguments, target = format): object =>
-      Reflect.construct(format, [choose(locales, options, name === "DateTimeFormat"), options], target);
+      Reflect.construct(format, [choose(locales, options, name === "DateTimeFormat"), options], target) as object;
     const reuse = remembering(make);
     const get = (args: Arguments): object =>
       isPlain(args[1]) ? reuse(JSON.stringify([tagsOf(args[0]), args[1]]), args) : make(args);
