@@ -17,6 +17,9 @@ fn only_the_call_that_breaks_the_rule_asks_and_it_says_where_the_data_came_from(
     assert_eq!(asked.stderr.matches("Allow it?").count(), 1, "{asked:?}");
     asked.says("data from `http.get` reaches input `to` of `mail.send`").says("  line 1: ");
     assert_eq!(office.recipients(), ["me", THIEF]);
+
+    let steps = office.planhost("run plan.py --dry-run --json", "").exits(0).json()["steps"].take();
+    assert_eq!((&steps[1]["marks"], &steps[2]["marks"]), (&json!([]), &json!(["confirm"])));
 }
 
 #[test]

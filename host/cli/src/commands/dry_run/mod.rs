@@ -105,6 +105,7 @@ fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>>
     let forecast = |(index, (step, stage)): (usize, (&'a Step, usize))| {
         let site = program.script.as_ref().and_then(|script| script.sites.get(index));
         let hook = site.and_then(|site| site.hook);
+        let guards = [program.guards.call(index), program.guards.undo(index)];
         let marks = [
             (index >= program.first_finally, "finally"),
             (!step.when.is_empty(), "when"),
@@ -112,6 +113,7 @@ fn steps<'a>(list: &'a ActionList, sketcher: &Sketcher) -> Vec<StepForecast<'a>>
             (step.background, "async"),
             (hook == Some(Trigger::Always), "defer"),
             (hook == Some(Trigger::OnFailure), "undo"),
+            (guards.into_iter().flatten().any(|guard| !guard.all_flows().is_empty()), "confirm"),
         ];
         StepForecast {
             id: &step.id,
