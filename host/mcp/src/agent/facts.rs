@@ -28,7 +28,7 @@ pub struct Facts<'a> {
     /// Questions first.
     pub pending: Vec<Json>,
     /// Errors first.
-    pub diagnostics: Vec<&'a Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     pub writes: BTreeMap<Arc<str>, u64>,
     pub in_doubt: BTreeMap<Arc<str>, u64>,
     pub warnings: Vec<Json>,
@@ -46,13 +46,17 @@ impl<'a> Facts<'a> {
             run_id: &report.run_id,
             status: report.status.to_string(),
             outputs: shown_outputs(&report.outputs, report.succeeded()),
-            diagnostics: report.diagnostics.iter().collect(),
+            diagnostics: report.diagnostics.clone(),
             writes: report.writes.clone(),
             in_doubt: report.in_doubt.clone(),
             cleanup_failed: report.cleanup_failed,
             ..Self::default()
         };
         facts.diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+        for diagnostic in &mut facts.diagnostics {
+            // The message says the same in fewer tokens.
+            diagnostic.flow = None;
+        }
         let masker = Masker::new(plan);
         match &report.error {
             // Nothing ran, so it can quote only what the caller sent.
