@@ -27,6 +27,7 @@ mod history;
 mod record;
 mod recorder;
 mod runs;
+mod setup;
 mod store;
 mod sys;
 

@@ -32,8 +32,8 @@ pub use planhost_plan::{
     Object, PlanSyntax, Port, Rejected, Schema, SchemaError, Severity, Source, Value,
 };
 pub use planhost_sandbox::{
-    CapabilityInfo, Compiling, Grants, HttpStub, Plugin, PluginInfo, PluginOptions, VariableError,
-    expand_variables, split_mount,
+    Backtrace, CapabilityInfo, Compiling, Frame, Grants, HttpStub, Plugin, PluginInfo,
+    PluginOptions, PluginSetup, VariableError, expand_variables, split_mount,
 };
 pub use registry::{Guard, SlotLoan};
 pub use run::{Canceller, Run, RunHandle};

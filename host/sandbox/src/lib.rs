@@ -19,6 +19,7 @@ mod granted;
 mod plugin;
 mod sandbox;
 
+mod backtrace;
 mod call;
 mod compile;
 mod contract;
@@ -34,12 +35,14 @@ mod share;
 mod store;
 mod sys;
 
+pub use self::backtrace::{Backtrace, Frame};
 pub use self::component::Component;
 pub use self::context::{CallContext, HttpStub};
 pub use self::error::Error;
 pub use self::granted::{GrantedPlugin, PluginInfo};
 pub use self::grants::{
-    CapabilityInfo, Grants, HostPaths, StoredGrants, VariableError, expand_variables, split_mount,
+    CapabilityInfo, Grants, HostPaths, PluginSetup, StoredGrants, VariableError, expand_variables,
+    split_mount,
 };
 pub use self::interpreter::{Interpreter, Session, TurnControl};
 pub use self::load::Compiling;

@@ -18,6 +18,7 @@ pub struct Plugin {
     pub(crate) source: Source,
     pub(crate) pin: Option<String>,
     pub(crate) name: Option<String>,
+    pub(crate) incremental: bool,
     options: PluginOptions,
 }
 
@@ -35,7 +36,13 @@ pub struct PluginOptions {
 
 impl Plugin {
     fn new(source: Source) -> Self {
-        Self { source, pin: None, name: None, options: PluginOptions::default() }
+        Self {
+            source,
+            pin: None,
+            name: None,
+            incremental: false,
+            options: PluginOptions::default(),
+        }
     }
 
     /// The WebAssembly component in this file.
@@ -64,6 +71,12 @@ impl Plugin {
     /// Refuses the plugin unless its bytes have this SHA-256 digest, in hexadecimal.
     pub fn sha256(self, hex: impl Into<String>) -> Self {
         Self { pin: Some(hex.into()), ..self }
+    }
+
+    /// For a plugin that is being written: keeps each function's code in the cache, so that the next
+    /// build of it compiles faster. The first compiles a little slower.
+    pub fn incremental(self) -> Self {
+        Self { incremental: true, ..self }
     }
 
     /// See [`Grants::allow_read`].

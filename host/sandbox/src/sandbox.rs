@@ -81,9 +81,14 @@ impl Sandbox {
         limits: ResolvedLimits,
     ) -> Result<Arc<Component>, Error> {
         let load = async {
-            let binary =
-                Binary::open(self.loader.clone(), &plugin.source, plugin.pin.as_deref(), limits)
-                    .await?;
+            let binary = Binary::open(
+                self.loader.clone(),
+                &plugin.source,
+                plugin.pin.as_deref(),
+                limits,
+                plugin.incremental,
+            )
+            .await?;
             let manifest = binary.manifest().await?;
             Component::new(binary, manifest, plugin.name.as_deref())
         };

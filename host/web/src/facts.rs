@@ -90,9 +90,9 @@ pub fn line_text(plan: &str, line: u32) -> Option<&str> {
     plan.lines().nth(usize::try_from(line).ok()?.checked_sub(1)?).map(str::trim)
 }
 
-/// A failure's `details`, unless its message says all that they do.
-pub fn further_details(error: &Failure) -> Option<&Value> {
-    error.details.as_ref().filter(|_| !error.is_host(code::SCRIPT_ERROR))
+/// A failure's `details`, unless its message or its backtrace says all that they do.
+pub fn further_details(error: &Failure) -> Option<Value> {
+    planhost::Backtrace::other_details(error).filter(|_| !error.is_host(code::SCRIPT_ERROR))
 }
 
 /// How the step ended, or else `running`, `suspended` or `interrupted`. A script's `defer` or `undo`

@@ -85,7 +85,7 @@ pub async fn run(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
 }
 
 /// Resolves `last`.
-fn named(journal: &Journal, run: String) -> anyhow::Result<String> {
+pub fn named(journal: &Journal, run: String) -> anyhow::Result<String> {
     if run != "last" {
         return Ok(run);
     }

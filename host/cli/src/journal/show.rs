@@ -171,7 +171,8 @@ fn detail(side: &str, name: &str, value: impl Display) -> io::Result<()> {
 }
 
 fn failure(error: &Failure) -> io::Result<()> {
-    let message = render::indented(&error.message, MARGIN + 5);
+    let message =
+        render::indented(&error.message, MARGIN + 5) + &render::backtrace(error, MARGIN + 7);
     print(format_args!("{:MARGIN$}   {}: {message}", "", paint(BAD, clip(&error.code, 60))))
 }
 

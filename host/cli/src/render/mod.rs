@@ -2,6 +2,7 @@
 //!
 //! Text from a plan, plugin, catalog or file name passes through [`plain`] or [`one_line`] first.
 
+mod backtrace;
 mod diagnostics;
 mod flows;
 mod live;
@@ -15,6 +16,7 @@ mod step;
 mod terminal;
 mod text;
 
+pub use self::backtrace::backtrace;
 pub use self::pending::{describe_pending, waiting_for};
 pub use self::report::writes_in_doubt;
 pub use diagnostics::{diagnostics, rejected, tally};

@@ -122,9 +122,10 @@ fn steps_by_status(report: &Report) -> Vec<String> {
 
 fn error(failure: &Failure, subject: &str) -> String {
     let details = facts::further_details(failure)
-        .map(|details| format!("\n  details: {}", preview(details, 1000)));
+        .map(|details| format!("\n  details: {}", preview(&details, 1000)));
     let message = indented(&failure.message, 2);
-    format!("{}: {subject}{message}{}", heading(&failure.code), details.unwrap_or_default())
+    let (details, backtrace) = (details.unwrap_or_default(), super::backtrace(failure, 4));
+    format!("{}: {subject}{message}{backtrace}{details}", heading(&failure.code))
 }
 
 /// A diagnostic about a single call, where the user wrote no plan whose line could be shown.

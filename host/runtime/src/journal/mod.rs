@@ -18,6 +18,7 @@ mod pauses;
 mod recording;
 mod replay;
 mod restore;
+mod setup;
 mod take_over;
 
 use std::path::{Path, PathBuf};

@@ -3,10 +3,11 @@
 use planhost_plan::call::{Failure, FailureSource, ResolvedLimits, code};
 use planhost_plan::text::shorten;
 use wasmtime::component::ResourceTableError;
-use wasmtime::{PoolConcurrencyLimitError, Trap};
+use wasmtime::{PoolConcurrencyLimitError, Trap, WasmBacktrace, WasmCoreDump};
 use wasmtime_wasi::I32Exit;
 
 use super::state::CallState;
+use crate::backtrace::Backtrace;
 
 /// What the guest returned, unless the call was cut short.
 pub(crate) type Outcome<T> = wasmtime::Result<Result<T, Failure>>;
@@ -25,13 +26,17 @@ pub(crate) fn conclude<T>(outcome: Outcome<T>, call: &CallState) -> Result<T, Fa
     Err(match call.take_refusal().filter(|_| caused_by_plugin) {
         Some(reason) => {
             let own = shorten(&failure.to_string(), 512);
-            Failure::host(
-                code::DENIED,
-                format_args!("{reason} (the plugin then failed with {own})"),
-            )
+            let mut denied =
+                Failure::denied(format_args!("{reason} (the plugin then failed with {own})"));
+            denied.details = Backtrace::of(&failure).map(Backtrace::into_details);
+            denied
         }
         None => failure,
     })
+}
+
+pub(crate) fn check_time(call: &CallState) -> Result<(), Failure> {
+    if call.is_time_up() { Err(timeout(&call.limits)) } else { Ok(()) }
 }
 
 pub(crate) fn timeout(limits: &ResolvedLimits) -> Failure {
@@ -49,6 +54,13 @@ pub(crate) fn too_much_output(limits: &ResolvedLimits) -> Failure {
     )
 }
 
+/// The error's text, without the backtrace and the core dump that wasmtime wraps around it.
+fn causes(error: &wasmtime::Error) -> String {
+    let wrappers =
+        usize::from(error.is::<WasmCoreDump>()) + usize::from(error.is::<WasmBacktrace>());
+    error.chain().skip(wrappers).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
 fn explain(error: &wasmtime::Error, limits: &ResolvedLimits, stderr_tail: &[u8]) -> Failure {
     if matches!(error.downcast_ref(), Some(Trap::OutOfFuel)) {
         let message = format_args!(
@@ -61,7 +73,7 @@ fn explain(error: &wasmtime::Error, limits: &ResolvedLimits, stderr_tail: &[u8])
         return Failure::over_limit("too many instances are alive at once", "concurrency");
     }
     // wasmtime has no public error type for these limits, so its text has to tell.
-    let text = format!("{error:#}");
+    let text = causes(error);
     if matches!(error.downcast_ref(), Some(ResourceTableError::Full))
         || text.contains("store handle limit exceeded")
     {

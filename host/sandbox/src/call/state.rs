@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use planhost_plan::Effect;
@@ -36,6 +38,7 @@ pub(crate) struct CallState {
     pub console: Console,
     pub recent_files: Mutex<RecentFiles>,
     usage: Mutex<Usage>,
+    time_is_up: AtomicBool,
 }
 
 /// Real paths, from which new files get their permissions.
@@ -70,6 +73,7 @@ impl CallState {
             context,
             recent_files: Mutex::default(),
             usage: Mutex::default(),
+            time_is_up: AtomicBool::new(false),
         })
     }
 
@@ -113,6 +117,15 @@ impl CallState {
 
     pub fn take_refusal(&self) -> Option<String> {
         self.usage.lock().refusal.take()
+    }
+
+    /// From now on, the guest traps at its next tick or wait.
+    pub fn end_time(&self) {
+        self.time_is_up.store(true, Relaxed);
+    }
+
+    pub fn is_time_up(&self) -> bool {
+        self.time_is_up.load(Relaxed)
     }
 
     /// Counts bytes that are about to be written to a file.

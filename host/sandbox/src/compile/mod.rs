@@ -7,12 +7,17 @@
 mod component_cost;
 mod deadline;
 mod function_cost;
+mod functions;
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use planhost_plan::call::{ResolvedLimits, mib};
+use wasmtime::InstanceAllocationStrategy;
+
+pub(crate) use self::functions::Functions;
 
 /// Blocks. When it returns, no thread is compiling the component any more.
 pub(crate) fn compile(
@@ -43,6 +48,16 @@ pub(crate) fn compile(
             Err(over_limit(what, "compile_timeout_ms"))
         }
     }
+}
+
+/// An engine that compiles the same code as `engine`, but takes what it can from `functions`.
+pub(crate) fn reusing(
+    engine: &wasmtime::Engine,
+    functions: Arc<Functions>,
+) -> wasmtime::Result<wasmtime::Engine> {
+    let mut config = engine.config().clone();
+    config.allocation_strategy(InstanceAllocationStrategy::OnDemand);
+    wasmtime::Engine::new(config.enable_incremental_compilation(functions)?)
 }
 
 fn invalid(error: impl Display) -> String {

@@ -18,5 +18,5 @@ pub(crate) use self::mount::Mount;
 pub use self::mount::{HostPaths, split_mount};
 pub(crate) use self::origin::{AllowedAddresses, Origin};
 pub(crate) use self::protected::{PathChange, ProtectedFiles, ReadOnlyPath};
-pub use self::stored::StoredGrants;
+pub use self::stored::{PluginSetup, StoredGrants};
 pub use self::variables::{VariableError, expand_variables};

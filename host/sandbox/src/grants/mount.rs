@@ -71,6 +71,11 @@ impl DirGrant {
         }
     }
 
+    /// Its folder on the host, and where the guest sees it.
+    pub(super) fn paths(&self) -> (PathBuf, PathBuf) {
+        (self.host.clone(), self.guest.as_ref().unwrap_or(&self.host).clone())
+    }
+
     /// This validated grant as a journal keeps it, with the directory that is there now.
     pub(super) fn into_stored(self) -> Self {
         Self { identity: sys::folder_identity(&self.host).or(self.identity), ..self }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use planhost_plan::call::Limits;
 use serde::{Deserialize, Serialize};
 
 use super::access::Access;
 use super::grant::{Grant, Grants, Secret};
 use super::mount::DirGrant;
 use super::origin::Origin;
-use super::variables::has_variables;
+use super::variables::{has_variables, variables_in};
 
 /// A plugin's directory, grants and settings, without the value of any secret.
 ///
@@ -21,6 +22,24 @@ pub struct StoredGrants {
     pub(crate) settings: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) read_only: Vec<PathBuf>,
+}
+
+/// What a recorded run gave one of its plugins, without the value of any secret.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PluginSetup {
+    /// Where its relative paths started.
+    pub dir: PathBuf,
+    /// Each granted folder's real path, and where the plugin saw it.
+    pub folders: Vec<(PathBuf, PathBuf)>,
+    /// The granted origins.
+    pub origins: Vec<String>,
+    /// The names of the variables that it was granted, or that its headers were made from.
+    pub variables: Vec<String>,
+    /// Its settings.
+    pub settings: BTreeMap<String, String>,
+    /// The limits that were set for its calls.
+    pub limits: Limits,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +84,30 @@ impl StoredGrants {
             grants: access.grants.0.iter().map(StoredGrant::of).collect(),
             settings: access.settings.clone(),
         }
+    }
+
+    /// These grants and settings, for a plugin that had these limits.
+    pub fn into_setup(self, limits: Limits) -> PluginSetup {
+        let Self { dir, grants, settings, .. } = self;
+        let mut setup = PluginSetup { dir, settings, limits, ..PluginSetup::default() };
+        for grant in grants {
+            match grant {
+                StoredGrant::Dir(dir) => setup.folders.push(dir.paths()),
+                StoredGrant::Http { origin, header } => {
+                    let names = header.iter().flat_map(|(_, template)| variables_in(template));
+                    setup.variables.extend(names.map(String::from));
+                    setup.origins.push(origin);
+                }
+                StoredGrant::LiteralHeader { origin, .. }
+                | StoredGrant::UnnamedHeaders { origin } => {
+                    setup.origins.push(origin);
+                }
+                StoredGrant::Env { name } | StoredGrant::LiteralEnv { name } => {
+                    setup.variables.push(name)
+                }
+            }
+        }
+        setup
     }
 
     /// The grants, with the values that were not stored taken from `live`. Nothing else comes from there.

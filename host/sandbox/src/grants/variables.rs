@@ -28,6 +28,10 @@ pub fn expand_variables(template: &str) -> Result<OsString, VariableError> {
     Ok(expanded)
 }
 
+pub(super) fn variables_in(template: &str) -> impl Iterator<Item = &str> {
+    template.split(OPENING).skip(1).filter_map(|part| Some(part.split_once('}')?.0))
+}
+
 pub(crate) fn has_variables(template: &str) -> bool {
     template.contains(OPENING)
 }

@@ -3,8 +3,9 @@
 use planhost_plan::Effect;
 use planhost_plan::call::{Failure, code};
 use wasmtime::StoreContextMut;
-use wasmtime::component::Linker;
+use wasmtime::component::{Linker, WasmStr};
 
+use crate::backtrace::kept_stack;
 use crate::call::{CallState, Purpose};
 use crate::context::CallContext;
 use crate::contract::wit;
@@ -24,8 +25,13 @@ pub(super) fn link_host(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> 
         cx.data().call.console.progress(fraction, &message);
         Ok(())
     })?;
-    host.func_wrap("setting", |cx: Context, (key,): (String,)| {
-        Ok((setting(&cx.data().call, &key),))
+    host.func_wrap("setting", |mut cx: Context, (key,): (WasmStr,)| {
+        let text = key.to_str(&cx)?;
+        if !kept_stack::is_stack(&text) {
+            return Ok((setting(&cx.data().call, &text),));
+        }
+        cx.data_mut().kept_stack = Some(key);
+        Ok((None,))
     })?;
     host.func_wrap("call-key", |cx: Context, (): ()| {
         Ok((cx.data().call.context.as_deref().map(CallContext::call_key).unwrap_or_default(),))
@@ -44,7 +50,6 @@ pub(super) fn link_host(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> 
     })
 }
 
-/// The context of a call that may defer and dismiss.
 fn setting(call: &CallState, key: &str) -> Option<String> {
     if key == RUN_SUCCEEDED {
         let succeeded = call.context.as_deref().is_some_and(CallContext::run_succeeded);
@@ -53,6 +58,7 @@ fn setting(call: &CallState, key: &str) -> Option<String> {
     call.access.settings.get(key).cloned()
 }
 
+/// The context of a call that may defer and dismiss.
 fn writer_context(call: &CallState) -> Result<&dyn CallContext, Failure> {
     match &call.context {
         Some(context) if call.purpose == Purpose::Invoke(Effect::Write) => Ok(&**context),

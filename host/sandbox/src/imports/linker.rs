@@ -8,6 +8,7 @@ use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsCtxView, WasiSocketsView};
 
 use super::host::link_host;
+use super::waiting::link_waiting;
 use crate::store::StoreData;
 
 struct Table;
@@ -53,6 +54,7 @@ pub(crate) fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<Store
         StoreData::sockets,
     )?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    link_waiting(&mut linker)?;
     link_host(&mut linker)?;
     Ok(linker)
 }

@@ -3,5 +3,6 @@
 mod cli;
 mod host;
 mod linker;
+mod waiting;
 
 pub(crate) use self::linker::linker;

@@ -9,6 +9,7 @@ use wasmtime::component::{
 
 use super::engine::Engine;
 use super::warm::Linked;
+use crate::backtrace::Symbols;
 use crate::contract::wit;
 use crate::plain;
 use crate::store::StoreData;
@@ -18,6 +19,7 @@ pub(crate) struct Code {
     pub engine: Arc<Engine>,
     pub linked: Arc<Linked>,
     pub exports: Exports,
+    pub symbols: Arc<Symbols>,
 }
 
 pub(crate) enum Exports {
@@ -30,7 +32,11 @@ pub(crate) enum Exports {
 }
 
 impl Code {
-    pub fn new(engine: &Arc<Engine>, component: &Component) -> Result<Self, String> {
+    pub fn new(
+        engine: &Arc<Engine>,
+        component: &Component,
+        symbols: Symbols,
+    ) -> Result<Self, String> {
         let pre = engine.linker.instantiate_pre(component);
         let pre = pre.map_err(|error| {
             format!("it imports something that this host does not offer: {error:#}")
@@ -43,7 +49,12 @@ impl Code {
             },
             None => Exports::Plain(plain::Exports::of(component)?),
         };
-        Ok(Self { engine: engine.clone(), linked: Linked::new(pre), exports })
+        Ok(Self {
+            engine: engine.clone(),
+            linked: Linked::new(pre),
+            exports,
+            symbols: symbols.into(),
+        })
     }
 }
 

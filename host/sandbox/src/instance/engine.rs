@@ -1,11 +1,14 @@
 //! The wasmtime engines: a pooled one for speed, one for whatever does not fit a pool, and one for scripts.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
 use planhost_plan::call::Limits;
 use wasmtime::component::Linker;
-use wasmtime::{Config, Enabled, OperatorCost, PoolingAllocationConfig, WasmFeatures};
+use wasmtime::{
+    Config, Enabled, OperatorCost, PoolingAllocationConfig, WasmBacktraceDetails, WasmFeatures,
+};
 
 use super::ticker::Ticker;
 use super::warm::{self, WarmInstances};
@@ -26,6 +29,9 @@ const TABLES_PER_SLOT: u32 = 4;
 
 /// Enough for Monty to reach its own limit of recursion, and raise `RecursionError`.
 const SCRIPT_STACK: usize = 4 << 20;
+
+/// Enough to get from a panic, through a library, to the author's code.
+const MOST_WASM_FRAMES: Option<NonZeroUsize> = NonZeroUsize::new(256);
 
 /// Each is set up on first use.
 pub(crate) struct Engines {
@@ -78,6 +84,8 @@ impl Engines {
         let mut config = common_config();
         // The interpreter makes no slow host calls, so fuel alone can make it yield.
         config.epoch_interruption(false);
+        // It reports a script's lines itself.
+        config.wasm_backtrace_max_frames(None).generate_address_map(false).coredump_on_trap(false);
         config.max_wasm_stack(SCRIPT_STACK).async_stack_size(SCRIPT_STACK + (1 << 20));
         // Half of the interpreter's instructions only name a register or a constant, and take no time.
         config.operator_cost(OperatorCost {
@@ -130,8 +138,9 @@ fn common_config() -> Config {
     let mut config = Config::new();
     config.wasm_features(WasmFeatures::all(), false).wasm_features(FEATURES, true);
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(1 << 20);
-    // Only backtraces need these, and they slow loading and trapping.
-    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+    // The core dump copies nothing: it is how a backtrace gets at a stopped guest's memory.
+    config.wasm_backtrace_max_frames(MOST_WASM_FRAMES).coredump_on_trap(true);
+    config.wasm_backtrace_details(WasmBacktraceDetails::Disable).native_unwind_info(false);
     config
 }
 

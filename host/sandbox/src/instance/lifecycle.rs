@@ -3,11 +3,12 @@
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use planhost_plan::call::Failure;
+use planhost_plan::call::{Failure, code};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::code::Code;
+use crate::backtrace::{Backtrace, Stack};
 use crate::call::CallState;
 use crate::call::failure::{self, Outcome};
 use crate::store::{StoreData, empty_store, reset_epoch_deadline};
@@ -51,6 +52,8 @@ pub(crate) async fn finish<T>(
 ) -> (Result<T, Failure>, u64) {
     let fuel = call.limits.fuel.saturating_sub(store.get_fuel().unwrap_or_default());
     let pending_writes = std::mem::take(&mut store.data_mut().pending_writes);
+    let kept_stack = store.data().kept_stack.as_ref();
+    let stack = outcome.as_ref().err().map(|error| Stack::capture(error, &store, kept_stack));
     if outcome.is_ok() {
         let _ticker_awake = code.engine.ticker.enter();
         code.engine.warm.replace(&code.linked, store);
@@ -60,7 +63,13 @@ pub(crate) async fn finish<T>(
     if pending_writes.iter().any(|work| work.strong_count() > 0) {
         Box::pin(await_writes(pending_writes)).await;
     }
-    (failure::conclude(outcome, call), fuel)
+    let mut result = failure::conclude(outcome, call);
+    if let (Err(failure), Some(stack)) = (&mut result, stack)
+        && !failure.is_host(code::CANCELLED)
+    {
+        failure.details = Box::pin(stack.resolve(&code.symbols)).await.map(Backtrace::into_details);
+    }
+    (result, fuel)
 }
 
 /// A write cannot be aborted, and must not land after the hook that is to undo it.

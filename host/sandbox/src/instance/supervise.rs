@@ -89,7 +89,12 @@ async fn later_turns<T>(
         }
         spent += sys::thread_cpu_time().saturating_sub(before);
     }
-    Err(failure::timeout(&call.limits).into())
+    // A guest that traps leaves a backtrace, and one that is dropped leaves none.
+    call.end_time();
+    match poll_guest(code, guest, &waker) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => Err(failure::timeout(&call.limits).into()),
+    }
 }
 
 fn poll_guest<F: Future>(code: &Code, guest: Pin<&mut F>, waker: &Waker) -> Poll<F::Output> {

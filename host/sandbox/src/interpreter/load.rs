@@ -22,7 +22,8 @@ impl Interpreter {
         limits: &ResolvedLimits,
     ) -> Result<Arc<Self>, String> {
         let source = &Source::Interpreter(bytes);
-        let request = Request { source, digest, origin: &source.origin(), limits };
+        let request =
+            Request { source, digest, origin: &source.origin(), limits, incremental: false };
         let component = loader.component(&loader.engines.for_scripts()?, &request)?;
         let pre = imports::link(&component).map_err(|error| format!("{error:#}"))?;
         Ok(Arc::new(Self(Arc::new(Linked { pre, shared: loader.engines.shared.clone() }))))

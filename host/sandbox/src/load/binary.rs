@@ -19,6 +19,7 @@ pub(crate) struct Binary {
     pub origin: String,
     pub digest: Digest,
     limits: ResolvedLimits,
+    incremental: bool,
     code: OnceCell<Code>,
 }
 
@@ -29,6 +30,7 @@ impl Binary {
         source: &Source,
         pin: Option<&str>,
         limits: ResolvedLimits,
+        incremental: bool,
     ) -> Result<Arc<Self>, String> {
         let origin = source.origin().into_owned();
         let source = source.with_absolute_path();
@@ -45,7 +47,15 @@ impl Binary {
                 return Err(format!("its sha256 is {actual}, but it is pinned to {pin}"));
             }
         }
-        Ok(Arc::new(Self { loader, source, origin, digest, limits, code: OnceCell::new() }))
+        Ok(Arc::new(Self {
+            loader,
+            source,
+            origin,
+            digest,
+            limits,
+            incremental,
+            code: OnceCell::new(),
+        }))
     }
 
     /// Compiles the component only if its manifest is neither cached nor built in.
@@ -87,7 +97,13 @@ impl Binary {
             let this = self.clone();
             run_blocking(move || {
                 let Self { source, digest, origin, limits, .. } = &*this;
-                this.loader.link(&Request { source, digest, origin, limits })
+                this.loader.link(&Request {
+                    source,
+                    digest,
+                    origin,
+                    limits,
+                    incremental: this.incremental,
+                })
             })
         };
         self.code.get_or_try_init(link).await

@@ -1,5 +1,6 @@
 //! Native code for a component: taken from the cache, or compiled.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use planhost_plan::call::ResolvedLimits;
@@ -7,9 +8,10 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::cache::Digest;
+use super::incremental::{self, Build};
 use super::loader::{Compiling, Loader};
 use super::source::Source;
-use crate::compile::compile;
+use crate::backtrace::Symbols;
 use crate::instance::{Code, fingerprint};
 
 enum Compiled {
@@ -24,6 +26,15 @@ pub(crate) struct Request<'a> {
     /// For `on_compile`.
     pub origin: &'a str,
     pub limits: &'a ResolvedLimits,
+    /// Whether to keep its functions' code for its next build.
+    pub incremental: bool,
+}
+
+impl Request<'_> {
+    fn symbols(&self) -> Symbols {
+        let (source, digest) = (self.source.clone(), *self.digest);
+        Symbols::new(move || source.read_exactly(&digest).ok().map(Cow::into_owned))
+    }
 }
 
 impl Loader {
@@ -31,7 +42,7 @@ impl Loader {
     pub(super) fn link(&self, request: &Request) -> Result<Code, String> {
         if let Some(engine) = self.engines.pooled() {
             match self.compiled(engine.wasmtime(), request)?.load_into(engine.wasmtime()) {
-                Ok(component) => return Code::new(engine, &component),
+                Ok(component) => return Code::new(engine, &component, request.symbols()),
                 Err(error) => {
                     tracing::debug!(
                         plugin = request.origin,
@@ -41,7 +52,7 @@ impl Loader {
             }
         }
         let engine = self.engines.on_demand()?;
-        Code::new(engine, &self.component(engine.wasmtime(), request)?)
+        Code::new(engine, &self.component(engine.wasmtime(), request)?, request.symbols())
     }
 
     /// The native code for this engine. Blocks like [`link`](Self::link).
@@ -61,7 +72,17 @@ impl Loader {
         let compiled = match self.cache.code(&entry) {
             // Another process compiled it while this one waited for the lock.
             Some(path) => Ok(Compiled::Cached(path)),
-            None => compile(engine, &bytes, request.limits).map(|code| {
+            None => incremental::compile(
+                &self.cache,
+                engine,
+                &bytes,
+                &Build {
+                    origin: &request.source.origin(),
+                    keeps_functions: request.incremental,
+                    limits: request.limits,
+                },
+            )
+            .map(|code| {
                 self.cache
                     .put_code(&entry, &code)
                     .map_or(Compiled::InMemory(code), Compiled::Cached)

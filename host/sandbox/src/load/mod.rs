@@ -2,6 +2,7 @@
 
 mod binary;
 mod cache;
+mod incremental;
 mod link;
 mod loader;
 mod source;

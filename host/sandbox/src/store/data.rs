@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use wasmtime::component::{Instance, ResourceTable};
+use wasmtime::component::{Instance, ResourceTable, WasmStr};
 use wasmtime::{Engine, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
@@ -10,7 +10,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use super::limiter::Limiter;
 use super::pause::{Pause, PauseCell};
 use super::yielding::{TICK, should_yield};
-use crate::call::CallState;
+use crate::call::{CallState, failure};
 use crate::http::Network;
 use crate::share::{Holder, MemoryBudget, MemoryShare};
 
@@ -29,6 +29,8 @@ pub(crate) struct StoreData {
     pub prepared: Option<Prepared>,
     /// Each is alive for as long as a change to a file may be under way.
     pub pending_writes: Vec<Weak<dyn Send + Sync>>,
+    /// The part of its memory in which the guest records its calls, if it does.
+    pub kept_stack: Option<WasmStr>,
     /// `None` until the call meets its first tick.
     ticks_this_turn: Option<u32>,
 }
@@ -54,15 +56,16 @@ impl StoreData {
     }
 
     /// Only a guest that yields can be stopped by its time limit or a cancel.
-    fn on_tick(&mut self) -> UpdateDeadline {
+    fn on_tick(&mut self) -> wasmtime::Result<UpdateDeadline> {
+        failure::check_time(&self.call)?;
         let ticks = self.ticks_this_turn.get_or_insert(0);
         *ticks += 1;
         if !should_yield(TICK * *ticks) {
-            return UpdateDeadline::Continue(1);
+            return Ok(UpdateDeadline::Continue(1));
         }
         *ticks = 0;
         self.pause.set(Pause::Yielded);
-        UpdateDeadline::Yield(1)
+        Ok(UpdateDeadline::Yield(1))
     }
 }
 
@@ -86,12 +89,13 @@ pub(crate) fn empty_store(
         network: None,
         prepared: None,
         pending_writes: Vec::new(),
+        kept_stack: None,
         ticks_this_turn: None,
     };
     let mut store = Store::new(engine, state);
     store.limiter_async(|state| &mut state.limiter);
     reset_epoch_deadline(&mut store);
-    store.epoch_deadline_callback(|mut store| Ok(store.data_mut().on_tick()));
+    store.epoch_deadline_callback(|mut store| store.data_mut().on_tick());
     store
 }
 

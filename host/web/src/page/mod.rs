@@ -234,7 +234,11 @@ impl Page<'_> {
         shown(value)
     }
 
-    fn details<'e>(&self, error: &'e Failure) -> Option<&'e Value> {
+    fn backtrace(&self, error: &Failure) -> Option<String> {
+        planhost::Backtrace::of(error).map(|backtrace| plain(&backtrace.to_string()).into_owned())
+    }
+
+    fn details(&self, error: &Failure) -> Option<Value> {
         facts::further_details(error)
     }
 
