@@ -1,7 +1,9 @@
-//! Why a suite could not run.
+//! Why a suite, a case or a call failed.
 
 use std::io;
 use std::path::PathBuf;
+
+use planhost::{Backtrace, Failure};
 
 /// Why a suite could not run at all. A faulty case is a failed [`Outcome`](crate::Outcome) instead.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +24,9 @@ pub enum Error {
     /// No case or check was selected, so passing would say nothing.
     #[error("{0}")]
     NothingToRun(String),
+    /// A recorded call could not be made into a case.
+    #[error("cannot make a case of the call: {0}")]
+    Recorded(String),
     /// The system refused the threads that run plugins.
     #[error("cannot start the harness")]
     Start(#[source] io::Error),
@@ -42,6 +47,13 @@ impl Problem {
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         Self(format!("{place}: {}", self.0))
     }
+}
+
+/// A call's failure, with a line below it for each frame of its backtrace.
+pub(crate) fn explained(failure: &Failure) -> String {
+    let backtrace = Backtrace::of(failure);
+    let frames = backtrace.iter().flat_map(Backtrace::frames);
+    frames.fold(failure.to_string(), |text, frame| format!("{text}\n  {frame}"))
 }
 
 /// Returns a [`Problem`] with this message.

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use planhost::{Compiling, Plugin};
+use planhost::{Compiling, Plugin, PluginInfo};
 
 use crate::case::{self, CaseFile};
 use crate::checks::Checks;
+use crate::recorded::{self, DraftCase, RecordedCall};
 use crate::results::Finding;
 use crate::test_host::{TestConfig, TestHost};
 use crate::{Error, Outcome, Results, Verdict};
@@ -42,7 +43,7 @@ impl Suite {
     pub fn new(plugin: Plugin) -> Self {
         Self {
             config: TestConfig {
-                tested: plugin,
+                tested: plugin.incremental(),
                 others: Vec::new(),
                 cache_dir: None,
                 on_compile: Arc::new(drop),
@@ -113,12 +114,20 @@ impl Suite {
 
     /// Runs the cases, then the checks, and blocks until they have ended.
     pub fn run(self) -> Result<Results, Error> {
-        let run =
-            move || tokio::runtime::Runtime::new().map_err(Error::Start)?.block_on(self.run_all());
-        // A thread of its own, as the caller's may already drive a runtime. Unoptimised hosts need a deep stack.
-        let thread =
-            std::thread::Builder::new().stack_size(16 << 20).spawn(run).map_err(Error::Start)?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        block_on(|| self.run_all())
+    }
+
+    /// Loads the plugin, and tells its name and actions. Blocks.
+    pub fn plugin_info(&self) -> Result<PluginInfo, Error> {
+        block_on(|| async { Ok(TestHost::open(self.config.clone()).await?.tested().clone()) })
+    }
+
+    /// A case that repeats this call, with copies of the files that it needs. Blocks.
+    pub fn draft_case(&self, call: &RecordedCall) -> Result<DraftCase, Error> {
+        block_on(|| async {
+            let host = TestHost::open(self.config.clone()).await?;
+            recorded::draft(&host, call).await.map_err(|problem| Error::Recorded(problem.0))
+        })
     }
 
     async fn run_all(&self) -> Result<Results, Error> {
@@ -173,4 +182,18 @@ impl Suite {
         (self.on_outcome)(&outcome);
         outcome
     }
+}
+
+/// On a thread of its own, as the caller's may already drive a runtime. Unoptimised hosts need a deep stack.
+fn block_on<T: Send, F: Future<Output = Result<T, Error>>>(
+    work: impl FnOnce() -> F + Send,
+) -> Result<T, Error> {
+    let run = || tokio::runtime::Runtime::new().map_err(Error::Start)?.block_on(work());
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, run);
+        thread
+            .map_err(Error::Start)?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

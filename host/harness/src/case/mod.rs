@@ -18,7 +18,7 @@ use self::fault::Fault;
 pub use self::file::{CaseFile, find};
 use self::observe::Observed;
 use self::stand_in::StandIn;
-use crate::error::{Problem, refuse};
+use crate::error::{Problem, explained, refuse};
 use crate::notation::{self, Table};
 use crate::test_host::network::Reply;
 use crate::test_host::{self, Environment, TestHost, TestRun};
@@ -74,7 +74,7 @@ impl Case {
             settings: settings.clone(),
             env: env.clone(),
             limits: *limits,
-            origin: None,
+            origins: Vec::new(),
         }
     }
 
@@ -161,11 +161,11 @@ fn context(TestRun { report, logs, folder, .. }: &TestRun) -> String {
             let known = known.map(|names| format!(" (known: {names})")).unwrap_or_default();
             format!("{}: {}{known}", diagnostic.code, diagnostic.message)
         });
-    let error = report.error.iter().map(|error| format!("the run failed with {error}"));
-    let hooks = report
-        .cleanups
-        .iter()
-        .filter_map(|hook| Some(format!("a cleanup failed with {}", hook.error.as_ref()?)));
+    let error =
+        report.error.iter().map(|error| format!("the run failed with {}", explained(error)));
+    let hooks = report.cleanups.iter().filter_map(|hook| {
+        Some(format!("a cleanup failed with {}", explained(hook.error.as_ref()?)))
+    });
     let logs =
         logs.iter().skip(logs.len().saturating_sub(LOG_LINES)).map(|line| format!("log {line}"));
     folder.abbreviate(

@@ -201,7 +201,16 @@ impl Observed<'_> {
 
 fn error(expected: Option<&Json>, actual: &Json) -> Result<Json, Problem> {
     match expect::fields(expected, &ERROR_KEYS)? {
-        Some(fields) => expect::named(fields, |key| actual.get(key).cloned()).map(Json::from),
+        Some(fields) => {
+            let mut actual = actual.clone();
+            // Its lines move with every edit, so only a case that names it compares it.
+            if fields.get("details").is_some_and(|details| details.get("backtrace").is_none())
+                && let Some(details) = actual.get_mut("details").and_then(Json::as_object_mut)
+            {
+                details.shift_remove("backtrace");
+            }
+            expect::named(fields, |key| actual.get(key).cloned()).map(Json::from)
+        }
         None => expect::value(expected, &actual["code"]),
     }
 }

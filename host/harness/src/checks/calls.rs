@@ -9,7 +9,7 @@ use serde_json::json;
 use super::generate::{DIR, FILE, Generator, ORIGIN, Style};
 use crate::Verdict;
 use crate::case::Case;
-use crate::error::Problem;
+use crate::error::{Problem, explained};
 use crate::notation::Table;
 use crate::results::Finding;
 use crate::test_host::{self, CALL, Environment, TestHost, TestRun};
@@ -168,7 +168,7 @@ impl CallSummary {
         if is_trap(error) || (is_bug && !got_made_up_reply) {
             note(
                 &mut self.crash,
-                Some(format!("a generated call failed with {error}")),
+                Some(format!("a generated call failed with {}", explained(error))),
                 host,
                 action,
                 args,
@@ -192,8 +192,9 @@ impl CallSummary {
             hooks.iter().find_map(|hook| Some((hook, hook.error.as_ref()?)))
         {
             // A hook may fail only because the files and replies are made up, so only a trap counts.
-            return Ok(is_trap(error)
-                .then(|| format!("the cleanup of `{}` failed with {error}", hook.token)));
+            return Ok(is_trap(error).then(|| {
+                format!("the cleanup of `{}` failed with {}", hook.token, explained(error))
+            }));
         }
         if hooks.is_empty() {
             return Ok(None);
@@ -206,8 +207,9 @@ impl CallSummary {
                 Err(error) if is_host(&error, &LIMIT_CODES) => return Ok(None),
                 Err(error) => {
                     return Ok(Some(format!(
-                        "a second cleanup of `{}` failed with {error}",
-                        hook.token
+                        "a second cleanup of `{}` failed with {}",
+                        hook.token,
+                        explained(&error)
                     )));
                 }
             }
@@ -224,7 +226,7 @@ fn with_samples(mut environment: Environment) -> Environment {
     environment.files.entry(FILE).or_insert("a,b\n1,2\n".into());
     environment.files.entry(format!("{DIR}/{FILE}")).or_insert("naïve".into());
     let limits = Limits::default().timeout_ms(1000).fuel(1_000_000_000).write_mb(16);
-    Environment { limits, origin: Some(ORIGIN), ..environment }
+    Environment { limits, origins: vec![ORIGIN.into()], ..environment }
 }
 
 /// What the sandbox refused because of the action's effect. It logs that even if the action hides it.

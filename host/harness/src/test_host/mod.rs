@@ -41,8 +41,8 @@ pub struct Environment {
     pub settings: BTreeMap<String, String>,
     pub env: BTreeMap<String, String>,
     pub limits: Limits,
-    /// An origin to grant beside those of the canned replies and the manifests.
-    pub origin: Option<&'static str>,
+    /// Origins to grant beside those of the canned replies and the manifests.
+    pub origins: Vec<String>,
 }
 
 /// Makes one run at a time, since all share the fake network.
@@ -170,7 +170,8 @@ impl TestHost {
         let named = asked
             .filter(|asked| asked.kind == "http" && asked.target != "*")
             .map(|asked| asked.target.as_str());
-        let origins = named.chain(network.origins()).chain(environment.origin);
+        let origins =
+            named.chain(network.origins()).chain(environment.origins.iter().map(String::as_str));
         let grants =
             origins.fold(folder.grants(&plugins)?, |grants, origin| grants.allow_http(origin));
         let grants = environment

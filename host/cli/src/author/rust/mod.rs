@@ -84,7 +84,6 @@ impl Kit for Rust {
     }
 
     fn build(&self, project: &Project) -> anyhow::Result<()> {
-        require_target(&project.dir)?;
         let mut cargo = Command::new("cargo");
         cargo.args([
             "build",
@@ -97,7 +96,12 @@ impl Kit for Rust {
         ]);
         // Cargo shows its own progress, warnings and errors.
         let output =
-            tool::output(cargo.current_dir(&project.dir).stderr(Stdio::inherit()), INSTALL)?;
+            tool::output(cargo.current_dir(&project.dir).stderr(Stdio::inherit()), INSTALL);
+        // Only now, so that a build that works does not pay for asking.
+        if !output.as_ref().is_ok_and(|output| output.status.success()) {
+            require_target(&project.dir)?;
+        }
+        let output = output?;
         if !output.status.success() {
             return Err(BuildFailed("the build failed".into()).into());
         }
