@@ -14,7 +14,7 @@ export NO_PROXY := $(or $(NO_PROXY),$(no_proxy)),localhost,127.0.0.1
 export no_proxy := $(NO_PROXY)
 
 .NOTPARALLEL:
-.PHONY: demo build binary install dist test lint test-all test-libraries test-tools bench evaluate fuzz simulate wasm-target
+.PHONY: demo build binary install dist test lint test-all test-libraries test-tools bench bench-edit evaluate fuzz simulate wasm-target
 
 ## Totals a CSV of sales by region into a Markdown report.
 demo: binary
@@ -169,6 +169,11 @@ bench: $(TARGET)/venv/installed $(TARGET)/peers/langgraph/installed $(TARGET)/pe
 	BENCH_EXTISM=$(TARGET)/peers/release/extism-peer BENCH_LANGGRAPH_PYTHON=$(TARGET)/peers/langgraph/bin/python \
 		BENCH_MCP_PYTHON=$(TARGET)/venv/bin/python \
 		BENCH_PYTHON_PLUGIN=$(TARGET)/peers/unused/unused.wasm cargo bench --locked -p planhost-cli --bench bench -- $(ONLY)
+
+## The edit loop in each language, beside an earlier planhost: `make bench-edit RELEASE=path/to/planhost`.
+bench-edit: test-tools
+	$(TOOLS_PATH) BENCH_RELEASE=$(abspath $(or $(RELEASE),$(error RELEASE must name the earlier binary))) \
+		cargo bench --locked -p planhost-cli --bench bench -- edit
 
 $(TARGET)/peers/langgraph/installed: tests/.peers/requirements.txt
 	python3 -m venv $(@D)

@@ -6,6 +6,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod checker;
+mod edit;
 mod floor;
 mod load;
 mod measure;
@@ -22,7 +23,7 @@ use rig::Rig;
 
 type Group = (&'static str, fn(&Rig));
 
-const GROUPS: [Group; 11] = [
+const GROUPS: [Group; 12] = [
     ("steps", steps::chain),
     ("payload", steps::payload),
     ("scale", steps::scale),
@@ -34,6 +35,7 @@ const GROUPS: [Group; 11] = [
     ("memory", memory::all),
     ("startup", startup::all),
     ("serving", serving::all),
+    ("edit", edit::all),
 ];
 
 fn main() {

@@ -1,10 +1,14 @@
 //! `planhost new`, `build` and `test`, and the harness behind them; and plans as models write them.
 
+mod backtraces;
+mod buggy;
 mod cases;
 mod checks;
 mod command;
+mod from_run;
 mod new;
 mod replies;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::Path;
