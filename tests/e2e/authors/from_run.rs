@@ -72,7 +72,7 @@ fn a_limit_that_was_met_is_met_again() {
 fn large_inputs_are_found_in_the_run_or_named_as_missing() {
     let desk = desk();
     desk.write("big.bin", (0..=255).cycle().take(9000).collect::<Vec<u8>>());
-    call(&desk, &["buggy.reverse", "data=@big.bin"]).exits(0);
+    call(&desk, &["buggy.reverse", "data=@big.bin", "--json"]).exits(0);
     from_last(&desk, &[]).exits(0).says("the run's inputs");
 
     let text = "word ".repeat(2000);

@@ -99,6 +99,10 @@ fn calls_to<'a>(run: &'a RunRecord, plugin: &PluginInfo) -> anyhow::Result<Vec<&
             listing(run, &all)
         );
     }
+    // The elements of a loop begin in any order.
+    for step in calls.chunk_by_mut(|one, next| one.step == next.step) {
+        step.sort_by_key(|call| (call.element, call.attempt));
+    }
     Ok(calls)
 }
 
