@@ -1,34 +1,44 @@
-"""The module that componentize-py imports. All of it runs at build time, and the component is what it leaves."""
+"""The module that componentize-py imports. What it leaves is the same for every plugin.
+
+That component is itself a plugin, whose actions build the author's. `planhost build` calls `build`, and keeps the
+memory that the call leaves as the new component's. From then on, the exports are the author's plugin.
+"""
 
 import gc
 import importlib
 import logging
 
-from . import _host, _imports
-from ._exports import Exports
-from ._plugin import Plugin
+from wit_world.imports import planhost_plugin_types as wit
+
+from . import _host
+from ._builder import Builder, archive
+from ._exports import Exports, Values
 
 # Too common to compile again in every call; `sysconfig` also looks for files when it is imported.
 _COMMON = ("_strptime", "sysconfig", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
 
 logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_host.LogHandler()])
-
-_plugin = getattr(importlib.import_module("plugin"), "plugin", None)
-if not isinstance(_plugin, Plugin):
-    raise TypeError("src/plugin.py must set `plugin = Plugin(...)`")
-_exports = Exports(_plugin)
-
 for _name in _COMMON:
     importlib.import_module(_name)
-_imports.seal()
-# A collection that visited the snapshot's objects would copy their pages in every call.
+archive.keep_standard_library()
 gc.collect()
 gc.freeze()
+
+_builder = Builder()
+
+
+def _current() -> Exports | Builder:
+    return _builder.built or _builder
 
 
 class Actions:
     """componentize-py finds the exports by this name."""
 
-    describe = staticmethod(_exports.describe)
-    invoke = staticmethod(_exports.invoke)
-    cleanup = staticmethod(_exports.cleanup)
+    def describe(self) -> wit.Manifest:
+        return _current().describe()
+
+    def invoke(self, action: str, inputs: Values) -> Values:
+        return _current().invoke(action, inputs)
+
+    def cleanup(self, token: str) -> None:
+        _current().cleanup(token)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -11,9 +12,10 @@ from wit_world.imports import planhost_plugin_types as wit
 
 from . import _host
 from ._codec import Field
-from ._failure import Failure, as_failure
+from ._failure import Failure
 from ._json import dumps, readable, unicode
 from ._plugin import Plugin
+from ._uncaught import as_failure
 
 T = TypeVar("T")
 Values = list[tuple[str, wit.Value]]
@@ -69,8 +71,7 @@ class Exports:
 def _guarded(work: Callable[[], T]) -> T:
     """Any exception but `Err` would trap."""
     try:
-        if directory := environment.initial_cwd():
-            os.chdir(directory)
+        _leave_the_build()
         return work()
     except BaseException as error:
         try:
@@ -78,6 +79,14 @@ def _guarded(work: Callable[[], T]) -> T:
         except (TypeError, ValueError) as unsendable:
             failure = _failure(Failure("exception", f"{error} (and this failure cannot be sent: {unsendable})"))
     raise Err(failure)
+
+
+def _leave_the_build() -> None:
+    """The snapshot holds the build's surroundings, and the same seed for every call."""
+    random.seed()
+    os.environ.update(environment.get_environment())
+    if directory := environment.initial_cwd():
+        os.chdir(directory)
 
 
 def _failure(failure: Failure) -> wit.Failure:

@@ -19,6 +19,7 @@ from planhost._exports import Exports
 @pytest.fixture(autouse=True)
 def at_build_time(monkeypatch):
     monkeypatch.setattr(environment, "initial_cwd", lambda: None)
+    monkeypatch.setattr(environment, "get_environment", list)
     monkeypatch.setattr(_host, "running", "build")
 
 

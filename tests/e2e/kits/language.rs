@@ -19,7 +19,7 @@ pub const PYTHON: Language = Language {
     name: "python",
     extension: "py",
     modules: "planhost",
-    missing_tool: "pip install componentize-py==0.25.1",
+    missing_tool: "`python3` is missing; install it with: ",
     asks_too_early: "from planhost import setting\nsetting('key')\n",
     second_line: "\", line 2",
 };

@@ -6,6 +6,7 @@ mod js;
 mod language;
 mod polyglot;
 mod probe;
+mod python;
 
 use std::fs;
 

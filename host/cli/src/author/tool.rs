@@ -19,10 +19,7 @@ pub fn run(
     install: &str,
     tidy: fn(&str) -> String,
 ) -> anyhow::Result<()> {
-    if !io::stderr().is_terminal() {
-        render::note(render::one_line(doing));
-    }
-    let spinner = render::spinner(doing.to_owned());
+    let spinner = announce(doing);
     let Output { status, stdout, stderr } = output(command, install)?;
     drop(spinner);
     if status.success() {
@@ -35,6 +32,14 @@ pub fn run(
         ));
     }
     Err(BuildFailed(format!("the build failed ({status})")).into())
+}
+
+/// Says what is being done: with a spinner while the result lives, or else in a line.
+pub fn announce(doing: &str) -> indicatif::ProgressBar {
+    if !io::stderr().is_terminal() {
+        render::note(render::one_line(doing));
+    }
+    render::spinner(doing.to_owned())
 }
 
 /// Runs `command` to its end. `install` is the command that installs it.
