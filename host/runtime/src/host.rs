@@ -1,6 +1,7 @@
 //! The host: what is registered, and the runs that it owns.
 
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use planhost_sandbox::Plugin;
@@ -50,6 +51,11 @@ impl Host {
     /// A view of this host with its own grants, settings, limits and visible actions.
     pub fn scope(&self) -> ScopeBuilder {
         ScopeBuilder::new(self.host.clone(), &self.registry().policy)
+    }
+
+    /// Where compiled code and fetched plugins are kept. No plugin can reach it.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.host.sandbox.cache_dir()
     }
 
     /// Registers something new. Runs under way keep the actions that they started with.
