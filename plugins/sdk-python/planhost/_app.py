@@ -10,7 +10,7 @@ import logging
 
 from wit_world.imports import planhost_plugin_types as wit
 
-from . import _host
+from . import _files, _host
 from ._builder import Builder, archive
 from ._exports import Exports, Values
 
@@ -18,6 +18,7 @@ from ._exports import Exports, Values
 _COMMON = ("_strptime", "sysconfig", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
 
 logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_host.LogHandler()])
+_files.install()
 for _name in _COMMON:
     importlib.import_module(_name)
 archive.keep_standard_library()

@@ -1,4 +1,4 @@
-"""The files that a component carries in its memory, compressed: modules, their data and their metadata."""
+"""The files that a component carries in its memory: modules, their data and metadata, and temporary files."""
 
 import posixpath
 import zlib
@@ -9,13 +9,16 @@ STANDARD = f"{ROOT}/python"
 SOURCES = f"{ROOT}/src"
 PACKAGES = f"{ROOT}/packages"
 VENV = f"{ROOT}/venv"
+TEMPORARY = f"{ROOT}/tmp"
 # Where componentize-py showed the standard library, and so what the code that it loaded still names.
 FIRST_STANDARD = "/python"
 
-Folder = dict[str, "Folder | bytes"]
+# A carried file is compressed `bytes`, and a temporary one a plain `bytearray`.
+Folder = dict[str, "Entry"]
+Entry = Folder | bytes | bytearray
 
 _SIZE_BYTES = 4
-_root: Folder = {}
+_root: Folder = {"tmp": {}}
 
 
 def compress(contents: bytes) -> bytes:
@@ -23,8 +26,8 @@ def compress(contents: bytes) -> bytes:
     return len(contents).to_bytes(_SIZE_BYTES) + zlib.compress(contents)
 
 
-def size(file: bytes) -> int:
-    return int.from_bytes(file[:_SIZE_BYTES])
+def size(file: bytes | bytearray) -> int:
+    return len(file) if isinstance(file, bytearray) else int.from_bytes(file[:_SIZE_BYTES])
 
 
 def contents(file: bytes) -> bytes:
@@ -51,8 +54,8 @@ def covers(path: str) -> bool:
     return path == ROOT or (path.startswith(f"{ROOT}/") and _parts(path)[0] in _root)
 
 
-def find(path: str) -> Folder | bytes | None:
-    found: Folder | bytes | None = _root
+def find(path: str) -> Entry | None:
+    found: Entry | None = _root
     for name in _parts(posixpath.normpath(path)):
         found = found.get(name) if isinstance(found, dict) else None
     return found

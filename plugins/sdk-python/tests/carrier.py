@@ -1,10 +1,13 @@
 """Uses the files that a component carries, and stops in every way that has a backtrace."""
 
+import ast
 import importlib
 import os
 import pkgutil
 import re
+import shutil
 import sqlite3
+import tempfile
 import time
 from datetime import datetime
 from importlib import metadata, resources
@@ -15,7 +18,7 @@ from zoneinfo import ZoneInfo
 import borrowed
 import greeter
 
-from planhost import Plugin
+from planhost import Failure, Plugin
 
 plugin = Plugin("carrier", version="0.1.0", description="Probes what a component carries.")
 HERE = Path(__file__).resolve().parent
@@ -39,6 +42,29 @@ def carried(language: str) -> dict[str, Any]:
         "zone": datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Berlin")).isoformat(),
         "codec": "東".encode("shift_jis").hex(),
     }
+
+
+@plugin.action("pure")
+def temporary() -> list[Any]:
+    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("w+", dir=folder) as file:
+        file.write("one two")
+        file.truncate(3)
+        copy = Path(shutil.copy(file.name, f"{folder}/copy")).rename(f"{folder}/moved")
+        with copy.open("a") as more:
+            more.write(" three")
+        descriptor, name = tempfile.mkstemp()
+        os.write(descriptor, b"four")
+        os.close(descriptor)
+        texts = [copy.read_text(), Path(name).read_text()]
+    return [*texts, os.path.exists(folder)]
+
+
+@plugin.action("pure")
+def parse(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except SyntaxError:
+        raise Failure("not-a-literal", text) from None
 
 
 def größe(how: str) -> None:

@@ -1,5 +1,6 @@
 //! Finds the grant that a guest's path falls under, or says which one it lacks.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use planhost_plan::Effect;
@@ -144,7 +145,10 @@ impl CallState {
                     .requested_dirs()
                     .any(|(_, dir)| dir.is_some_and(|dir| path.starts_with(dir)))
         };
-        if intent != Intent::Probe || (!self.is_refused() && meant()) {
+        // Python also opens the source of a syntax error, which for text is a name such as `<string>`.
+        let is_placeholder = intent == Intent::Read
+            && matches!(path.file_name().map(OsStr::as_encoded_bytes), Some([b'<', .., b'>']));
+        if !is_placeholder && (intent != Intent::Probe || (!self.is_refused() && meant())) {
             self.refuse(reason);
         }
         ErrorCode::NotPermitted

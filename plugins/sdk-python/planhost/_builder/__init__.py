@@ -9,7 +9,7 @@ import sys
 
 from wit_world.imports import planhost_plugin_types as wit
 
-from .. import _bundle, _files
+from .. import _bundle
 from .._bundle import PACKAGES, SOURCES, STANDARD, VENV
 from .._exports import Exports, Values
 from .._plugin import Plugin
@@ -53,7 +53,6 @@ class Builder:
 
 
 def _import_from_bundle() -> None:
-    _files.install()
     sys.dont_write_bytecode = True
     sys.path[:] = [STANDARD, *filter(os.path.isdir, (SOURCES, PACKAGES, VENV))]
     sys.path_importer_cache.clear()
@@ -75,6 +74,9 @@ def _build(unchecked: list[str]) -> Exports:
         with open(_ARCHIVE, "rb") as stored:
             files, socket_users = marshal.load(stored)
         _bundle.add(files)
+        # Packages read their own files and metadata with these, and would load them anew in every call.
+        for name in ("importlib.metadata", "importlib.resources.readers", "importlib.readers"):
+            importlib.import_module(name)
     declared, needs = packages.installed(PACKAGES), sources.needs()
     checks.refuse_calls(needs.calls, unchecked)
     checks.refuse_socket_users(needs.imports, declared, socket_users, unchecked)
@@ -92,7 +94,6 @@ def _build(unchecked: list[str]) -> Exports:
         _bundle.add(archive.of_borrowed(borrowed))
     _bundle.add(archive.of_sources())
     sys.path[:] = [folder for folder in sys.path if folder != VENV or borrowed]
-    importlib.invalidate_caches()
     # A collection that visited the snapshot's objects would copy their pages in every call.
     gc.collect()
     gc.freeze()

@@ -1,5 +1,6 @@
 """Chooses the files of the bundle, and compiles its modules so that no call has to."""
 
+import ast
 import importlib.util
 import marshal
 import os
@@ -9,7 +10,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .. import _bundle
+from .. import _absent, _bundle
 from .._bundle import FIRST_STANDARD, PACKAGES, SOURCES, STANDARD
 from .packages import NATIVE_FILE, TEST_FILE, Package
 
@@ -21,6 +22,7 @@ _USELESS = {"_pyrepl", "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data",
 # The flag that tells Python not to compare bytecode with its source, and the hash that it therefore ignores.
 _UNCHECKED = (1).to_bytes(4, "little") + bytes(8)
 _IMPORT = re.compile(rb"^([ \t]*)(?:from|import) (\w+)", re.MULTILINE)
+_IMPORTS_ABSENT = re.compile(rf"^(from|import) .*\b({'|'.join(_absent.MODULES)})\b".encode(), re.MULTILINE)
 
 
 def keep_standard_library() -> None:
@@ -35,7 +37,7 @@ def keep_standard_library() -> None:
 def of_packages() -> Files:
     """All that was installed, and the bytecode of the standard modules that it imports."""
     files: Files = {}
-    imported: set[bytes] = set()
+    imported = {b"importlib", b"zoneinfo"}
     for path in _walk(PACKAGES):
         if NATIVE_FILE.search(path) or path.startswith(f"{PACKAGES}/bin/"):
             continue
@@ -84,10 +86,28 @@ def _bytecode(path: str, source: bytes) -> Files:
     """None for a file that does not compile: it may be a template, and an import would tell its fault."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            code = marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+            needs_stand_ins = path.startswith(PACKAGES) and _IMPORTS_ABSENT.search(source)
+            module = _with_stand_ins(ast.parse(source, path)) if needs_stand_ins else source
+            code = marshal.dumps(compile(module, path, "exec", dont_inherit=True))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return {}
     return {importlib.util.cache_from_source(path): _bundle.compress(importlib.util.MAGIC_NUMBER + _UNCHECKED + code)}
+
+
+def _with_stand_ins(module: ast.Module) -> ast.Module:
+    """Only for imports outside every block: one under `try` has a fallback of its own."""
+    statements: list[ast.stmt] = []
+    for statement in module.body:
+        if isinstance(statement, ast.Import):
+            for alias in statement.names:
+                is_absent = alias.name in _absent.MODULES
+                single = ast.ImportFrom(_absent.__name__, [alias], 0) if is_absent else ast.Import([alias])
+                statements.append(ast.copy_location(single, statement))
+            continue
+        if isinstance(statement, ast.ImportFrom) and not statement.level and statement.module in _absent.MODULES:
+            statement.module = _absent.__name__
+        statements.append(statement)
+    return ast.Module(statements, module.type_ignores)
 
 
 def _loaded_files() -> set[str]:

@@ -9,7 +9,7 @@ use crate::kits::language::PYTHON;
 use crate::support::{Desk, Finished};
 
 const SOURCE: &str = "carrier/src/plugin.py";
-const GREETER: &str = "try:\n    from ._fast import SPEED\nexcept ImportError:\n    SPEED = 'slow'\n\
+const GREETER: &str = "import os, bz2\ntry:\n    from ._fast import SPEED\nexcept ImportError:\n    SPEED = 'slow'\n\
     def fail():\n    raise ValueError('no')\n";
 
 #[test]
@@ -108,6 +108,10 @@ fn carries_its_files(desk: &Desk) {
         "codec": "938c",
     });
     assert_eq!(report["outputs"]["result"], expected);
+    let report = call(desk, &["carrier.temporary"]).exits(0).json();
+    assert_eq!(report["outputs"]["result"], json!(["one three", "four", false]));
+    let report = call(desk, &["carrier.parse", "text=(1"]).exits(1).json();
+    assert_eq!(report["error"]["code"], "not-a-literal", "no refusal is to blame");
 }
 
 fn tells_where_it_stopped(desk: &Desk, source: &str) {
@@ -144,6 +148,7 @@ fn refuses_what_could_only_fail(desk: &Desk) {
             "import quick.sums",
             "src/plugin.py:3: the package `quick` needs native code (`quick._core`)",
         ),
+        ("import bz2", "src/plugin.py:3: a plugin's Python lacks the standard module `_bz2`"),
         ("import client", "src/plugin.py:3: the package `client` opens sockets"),
         ("import threading; threading.Thread()", "src/plugin.py:3: `threading.Thread` cannot work"),
     ] {

@@ -87,7 +87,10 @@ async fn call(host: &Host, action: &str, inputs: serde_json::Value) -> anyhow::R
     let printed = Arc::new(Mutex::new(Vec::new()));
     let lines = printed.clone();
     let run = host.action(&format!("{BUILDER}.{action}")).run(inputs).observe(move |event| {
-        if let Event::Log { message, .. } = event {
+        // The host's advice to grant more is of no use in a build.
+        if let Event::Log { message, .. } = event
+            && !message.starts_with("denied: ")
+        {
             lines.lock().push(message);
         }
     });

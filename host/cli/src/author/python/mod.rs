@@ -48,6 +48,7 @@ impl Kit for Python {
     fn carried(&self) -> &'static [(&'static str, &'static str)] {
         sdk![
             "planhost/__init__.py",
+            "planhost/_absent.py",
             "planhost/_app.py",
             "planhost/_builder/__init__.py",
             "planhost/_builder/archive.py",
@@ -60,7 +61,9 @@ impl Kit for Python {
             "planhost/_docstring.py",
             "planhost/_exports.py",
             "planhost/_failure.py",
-            "planhost/_files.py",
+            "planhost/_files/__init__.py",
+            "planhost/_files/folders.py",
+            "planhost/_files/streams.py",
             "planhost/_hook.py",
             "planhost/_host.py",
             "planhost/_json.py",
