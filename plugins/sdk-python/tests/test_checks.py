@@ -31,6 +31,7 @@ def required(needs):
         ("try:\n import a\nexcept (OSError, ImportError):\n pass\nfinally:\n import b", {"b"}),
         ("try:\n import a\nexcept Exception:\n a = None", set()),
         ("try:\n import a\n a.work()\nexcept Exception:\n pass", {"a"}),
+        ("try:\n import a\n HAS_A = True\nexcept:\n pass", set()),
         ("with suppress(ImportError):\n import a", set()),
         ("if typing.TYPE_CHECKING:\n import a\nelse:\n import b", {"b"}),
         ('if __name__ == "__main__":\n import a', set()),

@@ -49,9 +49,14 @@ def describe(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     part: traceback.TracebackException | None = report
     while part:
-        part.stack[:] = [frame for frame in part.stack if not is_kit_file(frame.filename)]
+        part.stack[:] = [frame for frame in part.stack if not _is_noise(frame.filename)]
         part = part.__cause__ or part.__context__
     text = "".join(report.format())
     for folder in (_bundle.STANDARD, _bundle.PACKAGES, _bundle.VENV, _bundle.ROOT):
         text = text.replace(f"{folder}/", "")
     return readable(text)
+
+
+def _is_noise(file: str) -> bool:
+    """The standard modules that the kit itself uses have no source to show."""
+    return is_kit_file(file) or file.startswith(f"{_bundle.FIRST_STANDARD}/")

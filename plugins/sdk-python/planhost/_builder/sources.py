@@ -2,7 +2,6 @@
 
 import ast
 import importlib.util
-import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,9 +12,8 @@ from .._bundle import SOURCES
 from .packages import TEST_FILE
 from .problems import Refusal
 
-_NEVER_IN_A_PLUGIN = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == '__main__'")
-_DEPENDS_ON_PLATFORM = re.compile(r"\b(sys\.(platform|version_info)|os\.name|platform\.|find_spec)")
-_CATCHES_IMPORT_ERROR = re.compile(r"\b(ImportError|ModuleNotFoundError)\b")
+_PLATFORM_TESTS = {"platform", "version_info", "find_spec", "nt", "posix"}
+_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 _IMPORTERS = ("importlib.import_module", "__import__")
 
 
@@ -42,8 +40,10 @@ def needs() -> Needs:
     """Of every module that `plugin` can reach. With an import of a computed name, it can reach them all."""
     own = {_name(path): path for path in sorted(Path(SOURCES).rglob("*.py")) if "/." not in str(path)}
     own = {name: path for name, path in own.items() if name.partition(".")[0] not in sys.stdlib_module_names}
+    if "plugin" not in own:
+        raise Refusal("src/plugin.py is missing")
     folders = {parent for name in own for parent in _with_parents(name)}
-    found, reached = Needs([], []), ["plugin"] if "plugin" in own else []
+    found, reached = Needs([], []), ["plugin"]
     for name in reached:
         reader = _Reader(name, own[name])
         found.calls.extend(reader.calls())
@@ -66,6 +66,25 @@ def _name(path: Path) -> str:
 def _with_parents(name: str) -> list[str]:
     parts = name.split(".")
     return [".".join(parts[: index + 1]) for index in range(len(parts))]
+
+
+def _words(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names, attributes and strings in these expressions."""
+    parts = (part for node in nodes for part in ast.walk(node))
+    return {value for part in parts for _, value in ast.iter_fields(part) if isinstance(value, str)}
+
+
+def _is_never_true(test: ast.expr) -> bool:
+    match test:
+        case ast.Name("TYPE_CHECKING") | ast.Attribute(_, "TYPE_CHECKING"):
+            return True
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+    return False
+
+
+def _sets_flag(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Constant)
 
 
 class _Reader(ast.NodeVisitor):
@@ -117,24 +136,20 @@ class _Reader(ast.NodeVisitor):
         self.generic_visit(node)
 
     def visit_If(self, node: ast.If) -> None:
-        test = ast.unparse(node.test)
         self.visit(node.test)
-        branches = node.orelse if _NEVER_IN_A_PLUGIN.fullmatch(test) else node.body + node.orelse
-        self._visit_all(branches, is_optional=bool(_DEPENDS_ON_PLATFORM.search(test)))
+        branches = node.orelse if _is_never_true(node.test) else node.body + node.orelse
+        self._visit_all(branches, is_optional=bool(_words([node.test]) & _PLATFORM_TESTS))
 
     def visit_Try(self, node: ast.Try) -> None:
-        caught = [ast.unparse(handler.type) if handler.type else "Exception" for handler in node.handlers]
+        caught = _words(handler.type or ast.Name("Exception") for handler in node.handlers)
         # `except Exception` around nothing but imports is a fallback. Around more, it is not about them.
-        only_imports = all(isinstance(line, ast.Import | ast.ImportFrom | ast.Assign) for line in node.body)
-        is_optional = any(
-            _CATCHES_IMPORT_ERROR.search(kind) or (only_imports and kind == "Exception") for kind in caught
-        )
+        only_imports = all(isinstance(line, ast.Import | ast.ImportFrom) or _sets_flag(line) for line in node.body)
+        is_optional = bool(caught & _IMPORT_ERRORS) or (only_imports and "Exception" in caught)
         self._visit_all([*node.body, *node.handlers, *node.orelse], is_optional)
         self._visit_all(node.finalbody, is_optional=False)
 
     def visit_With(self, node: ast.With) -> None:
-        is_optional = any(_CATCHES_IMPORT_ERROR.search(ast.unparse(item)) for item in node.items)
-        self._visit_all([*node.items, *node.body], is_optional)
+        self._visit_all([*node.items, *node.body], is_optional=bool(_words(node.items) & _IMPORT_ERRORS))
 
     def _visit_all(self, nodes: Iterable[ast.AST], is_optional: bool) -> None:
         outer = self._is_optional
