@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, ensure};
 use parking_lot::Mutex;
-use planhost::{Event, Host, Limits, Plugin, Value};
+use planhost::{Event, Failure, Host, Limits, Plugin, Value};
 use serde_json::json;
 
 use super::dependencies::{Dependencies, remove};
@@ -55,7 +55,8 @@ pub async fn build(project: &Project, environment: &Environment) -> anyhow::Resu
         fs::create_dir(&packed)?;
     }
 
-    let mut builder = Plugin::bytes(BUILDER, snapshot::instrument(&base)?);
+    // Its functions are the plugin's too, so compiling it does most of that work.
+    let mut builder = Plugin::bytes(BUILDER, snapshot::instrument(&base)?).incremental();
     let venv = environment.site_packages().unwrap_or_default();
     for (dir, name) in
         [(&sources, "src"), (&packages, "packages"), (&packed, "packed"), (&venv, "venv")]
@@ -99,9 +100,13 @@ async fn call(host: &Host, action: &str, inputs: serde_json::Value) -> anyhow::R
         return Ok(result.to_vec());
     }
     let problem = report.outputs.get("problem").and_then(Value::as_str).map(String::from);
-    let problem = problem.or_else(|| report.error.as_ref().map(|failure| failure.message.clone()));
+    let problem = problem.or_else(|| report.error.as_ref().map(with_backtrace));
     for text in printed.lock().iter().chain([&problem.context("the build gave no result")?]) {
         render::note(render::plain(text.trim_end()));
     }
     Err(BuildFailed("the build failed".into()).into())
+}
+
+fn with_backtrace(failure: &Failure) -> String {
+    format!("{}{}", failure.message, render::backtrace(failure, 2))
 }
