@@ -52,7 +52,10 @@ test("worker threads end, and are terminated in the midst of runs, without a cra
 
 for (const signal of ["SIGINT", "SIGTERM"]) {
   test(`${signal} ends the process once its runs have cleaned up`, async (t) => {
-    const source = `${HANGING} await host.call("hang"); console.log("went on");`;
+    const source = `${HANGING}
+      host.call("core.sleep", { ms: 20_000 }).then(() => console.log("went on"));
+      await host.call("hang");
+      console.log("went on");`;
     const { child, printed, ended } = program(t, source);
     await printed("began");
     child.kill(signal);

@@ -8,7 +8,7 @@ import { JournalError } from "../errors.js";
 import type { Approver, HostOptions, WatchOptions } from "../options.js";
 import { Attendant, currentJob } from "./attendant.js";
 import { Callbacks } from "./callbacks.js";
-import { cancelOnSignal, isExiting } from "./signals.js";
+import { cancelOnSignal, pendingExit } from "./signals.js";
 
 /** Frees in the core what JavaScript no longer refers to. */
 const whenCollected = new FinalizationRegistry<() => void>((free) => {
@@ -110,8 +110,10 @@ export class View {
     const caller = currentJob.getStore();
     // A run that a hook starts is part of the cleanup that a signal waits for.
     const heedsSignals = handlesSignals && !caller?.isHook;
+    const exit = heedsSignals ? pendingExit() : undefined;
+    if (exit) await exit;
     // A cancel that followed the request would race with the run's first write.
-    if (signal?.aborted || (heedsSignals && isExiting())) return neverBegun(method);
+    if (signal?.aborted) return neverBegun(method);
     const all = {
       ...params,
       scope: this.#scope?.id,
@@ -130,7 +132,7 @@ export class View {
       return result;
     } finally {
       aborting?.[Symbol.dispose]();
-      ended?.();
+      await ended?.();
     }
   }
 }

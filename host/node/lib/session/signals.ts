@@ -3,6 +3,7 @@
  *
  * 1. There are listeners only while runs go on, since one keeps a signal from ending a process that is busy.
  * 2. Where nobody else listens, the runs are cancelled, and the signal is raised again once they have ended.
+ *    Until then no run gives its report and none begins, since the program must not go on.
  * 3. Where the program listens too, it decides when to exit. Ctrl-C still cancels the runs, and SIGTERM is left to it.
  */
 
@@ -15,28 +16,34 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 const LINGER_MS = 100;
 /** `npm run` passes on a Ctrl-C that the terminal has delivered too. */
 const ECHO_MS = 500;
+/** How long a listener of `signal-exit` gets to end the process, once the signal is raised again. */
+const RAISED_MS = 1000;
 
 const cancellers = new Set<() => void>();
+/** Lets the program go on, if the process has survived the signal after all. */
+const heldBack: (() => void)[] = [];
 let isListening = false;
 let linger: NodeJS.Timeout | undefined;
 let exiting: { signal: NodeJS.Signals; since: number } | undefined;
 
-/** Whether the process only waits for its runs to end, so that no other may begin. */
-export function isExiting(): boolean {
-  return exiting !== undefined;
+/** A promise to wait for, if a signal is about to end the process. */
+export function pendingExit(): Promise<void> | undefined {
+  return exiting && new Promise((goOn) => heldBack.push(goOn));
 }
 
 /** Has a signal call `cancel`, until the returned function says that the run has ended. */
-export function cancelOnSignal(cancel: () => void): () => void {
+export function cancelOnSignal(cancel: () => void): () => Promise<void> | undefined {
   if (!isMainThread) return () => undefined;
   if (!isListening) for (const signal of SIGNALS) process.prependListener(signal, onSignal);
   isListening = true;
   cancellers.add(cancel);
   return () => {
     cancellers.delete(cancel);
-    if (cancellers.size > 0) return;
-    if (exiting) raise(exiting.signal);
-    linger = linger?.refresh() ?? setTimeout(stopIfIdle, LINGER_MS).unref();
+    if (cancellers.size === 0) {
+      if (exiting) raise(exiting.signal);
+      linger = linger?.refresh() ?? setTimeout(stopIfIdle, LINGER_MS).unref();
+    }
+    return pendingExit();
   };
 }
 
@@ -59,9 +66,12 @@ function passiveListeners(): number {
 }
 
 function raise(signal: NodeJS.Signals): void {
-  exiting = undefined;
   stopListening();
   process.kill(process.pid, signal);
+  setTimeout(() => {
+    exiting = undefined;
+    for (const goOn of heldBack.splice(0)) goOn();
+  }, RAISED_MS);
 }
 
 function stopIfIdle(): void {
