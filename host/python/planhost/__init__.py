@@ -17,7 +17,7 @@ from ._errors import Closed, ConfigError, Forked, JournalError, PlanhostError, R
 from ._host import Host
 from ._journal import Journal
 from ._native import VERSION
-from ._options import Effect, HostOptions, Limits, PluginOptions, Reply, RunOptions, ScopeOptions
+from ._options import Effect, FlowRule, HostOptions, Limits, PluginOptions, Reply, RunOptions, ScopeOptions
 from ._records import Action, Approval, Cleanup, Diagnostic, Event, Pending, Step, StepError
 from ._report import Report
 from ._run import Run
@@ -58,6 +58,7 @@ __all__ = [
     "Effect",
     "Event",
     "Failure",
+    "FlowRule",
     "Forked",
     "Host",
     "HostOptions",

@@ -35,6 +35,8 @@ class Host(Scope):
         approve: Gets each call before it is made. It returns `True`, or else `False` or the reason to refuse it.
         confirm_writes: Has a person approve each call that writes.
         ask: The person. It gets a `Pending` and returns a `Reply`. Without it, a run that needs one is suspended.
+        flows: Rules on where data may not go, each with the keys of a `[[flow]]` table.
+        guard: `True` is `--guard`, and `False` is `--no-guard`. Without it, `run_for_model` guards as `serve` does.
         cache_dir: Where compiled plugins are kept.
         protect: Files and directories that no write grant may cover.
         deny_warnings, allow_implicit_outputs, allow_nested_plans: As the command's flags.
@@ -68,6 +70,7 @@ class Host(Scope):
             only: The actions that it sees: names, or prefixes such as `fs.*`.
             allow_read, allow_write, allow_http, allow_env, dir, limits, confirm_writes: As for a host.
             approve: Asked after the host's hook. Both must agree.
+            flows, guard: They add to the host's, and cannot lift them.
             settings: Settings by plugin.
             tenant: A name that the journal keeps with each of its runs.
         """

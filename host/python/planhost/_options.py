@@ -81,7 +81,23 @@ class PluginOptions(_Access, total=False):
     settings: Settings
 
 
+# The keys of a `[[flow]]` table. A class could not have `from`.
+FlowRule = TypedDict(
+    "FlowRule",
+    {
+        "from": Required[Sequence[str]],
+        "to": Required[Sequence[str]],
+        "unless": Sequence[str],
+        "control": bool,
+        "then": Literal["deny", "confirm"],
+    },
+    total=False,
+)
+
+
 class _Policy(_Access, total=False):
+    flows: Sequence[FlowRule]
+    guard: bool | None
     dir: Path
     confirm_writes: bool
     approve: Approver | None

@@ -101,23 +101,28 @@ class Cleanup(Outcome):
 
 
 class Pending(Record):
-    """A call that waits for a person's approval, or a question of `human.ask`, whose `inputs` have `question`."""
+    """A call that waits for a person's approval, or a question of `human.ask`, whose `inputs` have `question`.
+
+    If a flow rule is why it waits, each of `flows` says in its `text` where the data came from.
+    """
 
     id: str
     kind: Literal["approval", "question"]
     step: str
     action: str
     inputs: dict[str, Any]
+    flows: list[dict[str, Any]]
 
 
 class Approval(Record):
-    """A call that is about to be made, with exactly the inputs that it will get."""
+    """A call that is about to be made, with exactly the inputs that it will get. `flows` are as in `Pending`."""
 
     run_id: str
     step: str
     action: str
     effect: Literal["pure", "read", "write"]
     inputs: dict[str, Any]
+    flows: list[dict[str, Any]]
 
 
 class Event(Record):

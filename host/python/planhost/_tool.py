@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping
-from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, Literal, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
 from ._hints.ports import Inputs, Outputs, hints_of, unwrapped
 from ._kit._docstring import Docstring
@@ -13,6 +13,7 @@ from ._runtime.context import Context
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Touched = Literal["files", "network", "mcp", "model"]
 _keys = itertools.count(1)
 
 
@@ -22,6 +23,7 @@ class ToolOptions(TypedDict, total=False):
     name: str
     description: str
     effect: Effect
+    touches: Sequence[Touched]
     confirm: bool
     idempotent: bool
     destructive: bool
@@ -55,6 +57,8 @@ class Tool(Generic[P, R]):
         try:
             if self.effect not in get_args(Effect):
                 raise TypeError(f'`effect` is "pure", "read" or "write", not {self.effect!r}')
+            if not set(options.get("touches", ())) <= set(get_args(Touched)):
+                raise TypeError(f"`touches` is a list of some of {get_args(Touched)}")
             takes, gives = options.get("input_schema"), options.get("output_schema")
             self._takes = Inputs(function, None if takes is None else dict(takes))
             hint = hints_of(function).get("return", Any)
@@ -72,6 +76,8 @@ class Tool(Generic[P, R]):
     def _declaration(self) -> dict[str, Any]:
         options: Mapping[str, Any] = self._options
         hints = {hint: "true" for hint in ("idempotent", "destructive") if options.get(hint)}
+        if options.get("touches"):
+            hints["touches"] = ",".join(options["touches"])
         return {
             "key": self._key,
             "name": self.name,
@@ -106,6 +112,7 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Unpack[ToolOp
         name: What plans call, such as `crm.find`. Default: the function's name.
         description: Default: the docstring, whose `Args:` section describes the inputs.
         effect: `"write"`, the default, keeps its calls in order. Calls that are `"read"` or `"pure"` may overlap.
+        touches: What it reaches, for the guard and for flow rules such as `$network`.
         confirm: Has a person approve each call.
         idempotent: Whether a repeated call does no harm.
         destructive: Whether it deletes or overwrites.

@@ -6,4 +6,4 @@ mod results;
 
 pub use self::error::Error;
 pub use self::params::Params;
-pub use self::results::{action, data, event, object, pending, record, report};
+pub use self::results::{action, data, event, flows, object, pending, record, report};

@@ -7,7 +7,9 @@ use std::mem::take;
 use std::sync::Arc;
 
 use planhost::journal::{RunRecord, Values};
-use planhost::{CatalogEntry, Event, Failure, Object, Pending, Port, Report, StepReport, Value};
+use planhost::{
+    CatalogEntry, Event, Failure, Flow, Object, Pending, Port, Report, StepReport, Value,
+};
 use serde::Serialize;
 
 /// Anything that holds no bytes.
@@ -61,7 +63,17 @@ fn failure(failure: Option<Failure>) -> Value {
 
 pub fn pending(mut call: Pending) -> Value {
     let inputs = take(&mut call.inputs).into();
-    with(call, [("inputs", inputs)])
+    let flows = flows(&take(&mut call.flows));
+    with(call, [("inputs", inputs), ("flows", flows)])
+}
+
+/// Each with its `text`, one sentence for a person.
+pub fn flows(flows: &[Flow]) -> Value {
+    flows
+        .iter()
+        .map(|flow| with(flow, [("text", flow.to_string().into())]))
+        .collect::<Vec<_>>()
+        .into()
 }
 
 pub fn record(mut record: RunRecord) -> Value {

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use planhost::{Approval, Pending, Reply, Value};
 
 use super::board::Board;
-use crate::data::{data, object, pending};
+use crate::data::{data, flows, object, pending};
 
 /// The key and the annotation of a tool whose calls a person must approve.
 pub const CONFIRM: &str = "confirm";
@@ -34,6 +34,7 @@ async fn approve(board: Arc<Board>, scope: Option<u64>, approval: Approval) -> R
         ("run_id", approval.run_id.as_str().into()),
         ("step", data(&approval.step)),
         ("action", data(&approval.action.name)),
+        ("flows", flows(&approval.flows)),
         ("effect", data(approval.action.effect)),
         ("inputs", approval.action.flatten_inputs(&approval.inputs).into()),
     ]);

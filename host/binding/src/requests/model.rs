@@ -1,6 +1,6 @@
 //! What a model is told: how to write a script, and how its script went.
 
-use planhost::{ActionDef, Plugin, Value};
+use planhost::{ActionDef, Plugin, Scope, Value};
 use planhost_mcp::agent;
 use planhost_plan::stubs;
 use tokio::task::spawn_blocking;
@@ -18,7 +18,7 @@ const PAGING_ADVICE: (&str, &str) =
 
 /// The rules for scripts, the grants, and the signature of every action that can be called.
 pub fn prompt(request: &Request) -> Result<Value, Error> {
-    let scope = request.scope()?;
+    let scope = guarded(request)?;
     let catalog = scope.catalog();
     let usable = catalog
         .entries()
@@ -32,13 +32,17 @@ pub fn prompt(request: &Request) -> Result<Value, Error> {
     let signatures = [own, standard].map(|actions| stubs::for_prompt(actions, &catalog)).join("\n");
     let signatures = signatures.trim();
     let opening = if request.params.is_set("tool") { AS_TOOL } else { AS_PROMPT };
-    let grants = agent::grants(&scope);
+    let mut grants = agent::grants(&scope);
+    let rules = agent::flow_rules(&catalog);
+    if !rules.is_empty() {
+        grants += &format!("\nData must not flow: {rules}");
+    }
     Ok(format!("{opening}\n\n{RULES}\nGranted: {grants}\n\n```python\n{signatures}\n```\n").into())
 }
 
 /// The request's parameters may come from a model, so nothing in them approves a call.
 pub async fn run(request: &Request) -> Result<Value, Error> {
-    let (scope, source) = (request.scope()?, request.params.plan()?);
+    let (scope, source) = (guarded(request)?, request.params.plan()?);
     let checking = (scope.clone(), source.clone());
     let report = match spawn_blocking(move || agent::check(&checking.0, checking.1)).await? {
         Ok(list) => {
@@ -52,4 +56,8 @@ pub async fn run(request: &Request) -> Result<Value, Error> {
         *note = note.as_str().unwrap_or_default().replace(PAGING_ADVICE.0, PAGING_ADVICE.1).into();
     }
     Ok(reply.into())
+}
+
+fn guarded(request: &Request) -> Result<Scope, Error> {
+    Ok(request.scope()?.with_guard(request.open.guard_for_models))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use planhost::journal::Journal;
-use planhost::{CheckOptions, Host, HostBuilder, Value};
+use planhost::{CheckOptions, Guard, Host, HostBuilder, Value};
 use planhost_config::{Config, LoadedHost, Loader};
 use planhost_mcp::agent::Budget;
 use planhost_mcp::{RemoteTool, Servers, Warning};
@@ -22,6 +22,8 @@ pub struct OpenHost {
     pub dir: PathBuf,
     pub check_options: CheckOptions,
     pub reply_budget: Budget,
+    /// The least guard for a plan that is a model's.
+    pub guard_for_models: Guard,
     pub has_person: bool,
     /// Whether it heeds a tool's `confirm`. That takes an approval hook, which a host gets only at its start.
     pub confirms_tools: bool,
@@ -78,6 +80,10 @@ impl OpenHost {
             dir,
             check_options,
             reply_budget: Budget::kb(options.reply_kb.unwrap_or(config.serve.reply_kb)),
+            guard_for_models: match options.guard {
+                Some(false) => Guard::Off,
+                _ => Guard::Unattended,
+            },
             has_person: options.ask,
             confirms_tools,
             loaded: Mutex::new(Some(loaded)),
@@ -119,6 +125,10 @@ fn apply(
     }
     if let Some(cache) = &options.cache_dir {
         builder = builder.cache_dir(cache);
+    }
+    builder = options.flows.iter().cloned().fold(builder, HostBuilder::flow);
+    if options.guard == Some(true) {
+        builder = builder.guard(Guard::On);
     }
     if options.approve {
         builder = builder.approve(jobs::approver(board, None));

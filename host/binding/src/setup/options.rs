@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use planhost::{Grants, Limits, Plugin};
+use planhost::{FlowRule, Grants, Limits, Plugin};
 use planhost_mcp::ServerConfig;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -54,6 +54,10 @@ with_grants! {
         pub allow_implicit_outputs: bool,
         pub allow_nested_plans: bool,
         pub confirm_writes: bool,
+        /// As the config file's `[[flow]]` tables.
+        pub flows: Vec<FlowRule>,
+        /// As `--guard` or `--no-guard`. Without it, a model's plans are guarded as a server's are.
+        pub guard: Option<bool>,
         /// The size of a reply to a model, in place of the config file's.
         pub reply_kb: Option<usize>,
         /// Whether the package has an approval hook.
@@ -72,6 +76,9 @@ with_grants! {
         /// By plugin.
         pub settings: BTreeMap<String, Settings>,
         pub tenant: Option<String>,
+        pub flows: Vec<FlowRule>,
+        /// It cannot lift the host's.
+        pub guard: bool,
         pub confirm_writes: bool,
         pub approve: bool,
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use planhost::{Host, Scope};
+use planhost::{Guard, Host, Scope, ScopeBuilder};
 
 use super::options::ScopeOptions;
 use crate::data::{Error, Params};
@@ -29,6 +29,10 @@ pub fn scope(host: &Host, board: &Arc<Board>, id: u64, options: &Params) -> Resu
         for (key, value) in settings {
             builder = builder.setting(&plugin, key, value.to_string());
         }
+    }
+    builder = options.flows.into_iter().fold(builder, ScopeBuilder::flow);
+    if options.guard {
+        builder = builder.guard(Guard::On);
     }
     if options.approve {
         builder = builder.approve(jobs::approver(board, Some(id)));

@@ -43,7 +43,8 @@ pub fn list_actions(scope: &Scope, query: Option<&str>, prefix: &str, budget: Bu
     }
 }
 
-fn flow_rules(catalog: &Catalog) -> String {
+/// The catalog's flow rules, on one line.
+pub fn flow_rules(catalog: &Catalog) -> String {
     let rules = catalog.flow_rules().iter().map(|rule| match rule.then {
         Then::Confirm => format!("{rule} (without a person's approval)"),
         _ => rule.to_string(),

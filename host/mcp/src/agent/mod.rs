@@ -30,6 +30,6 @@ mod search;
 
 pub use self::budget::Budget;
 pub use self::check::check;
-pub use self::listing::{grants, list_actions};
+pub use self::listing::{flow_rules, grants, list_actions};
 pub use self::output::output_page;
 pub use self::reply::{recorded_report, report, verdict};

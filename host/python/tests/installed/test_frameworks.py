@@ -125,6 +125,15 @@ def test_a_model_cannot_approve_and_a_person_can(framework):
 
 
 @each_framework
+def test_the_guard_is_on_where_any_site_is_granted(framework, desk, site):
+    (desk / "note").write_text("private")
+    script = f"http.get(url='{site.url}', query={{'q': fs.read_text('note').text}})"
+    grants = {"allow_read": ["."], "allow_http": [site.url, "*"]}
+    assert (talk(framework, [], script, **grants)[0]["error"]["code"], site.paths) == ("denied", [])
+    assert talk(framework, [], script, guard=False, **grants)[0]["status"] == "succeeded"
+
+
+@each_framework
 def test_odd_arguments_get_a_reply(framework):
     replies = talk(framework, [], {"script": "1"}, {"plan": [{"action": "core.echo", "args": {"value": 1}}]})
     assert [reply["status"] for reply in replies] == ["rejected", "succeeded"]
