@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use planhost::Value;
 
 /// In a chain of steps the next job comes sooner than a sleeping thread could be woken.
-const SPIN: Duration = Duration::from_micros(50);
+const SPIN: Duration = Duration::from_micros(100);
 
 /// Messages for any number of threads.
 #[derive(Default)]
