@@ -36,6 +36,7 @@ def site():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.paths = f"http://127.0.0.1:{server.server_port}", []
+        server.wildcard = f"http://*.localhost:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

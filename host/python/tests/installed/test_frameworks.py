@@ -125,10 +125,10 @@ def test_a_model_cannot_approve_and_a_person_can(framework):
 
 
 @each_framework
-def test_the_guard_is_on_where_any_site_is_granted(framework, desk, site):
+def test_the_guard_is_on_where_a_wildcard_is_granted(framework, desk, site):
     (desk / "note").write_text("private")
     script = f"http.get(url='{site.url}', query={{'q': fs.read_text('note').text}})"
-    grants = {"allow_read": ["."], "allow_http": [site.url, "*"]}
+    grants = {"allow_read": ["."], "allow_http": [site.url, site.wildcard]}
     assert (talk(framework, [], script, **grants)[0]["error"]["code"], site.paths) == ("denied", [])
     assert talk(framework, [], script, guard=False, **grants)[0]["status"] == "succeeded"
 
