@@ -32,5 +32,5 @@ without_rust from-wheel pytest --quiet -p no:cacheprovider "$package/tests"
 without_rust from-wheel mypy --strict -p planhost
 
 python3 -m venv from-git
-from-git/bin/pip install --quiet "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
+from-git/bin/pip install --quiet --no-cache-dir "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
 works from-git
