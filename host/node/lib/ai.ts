@@ -15,7 +15,7 @@ import { asSchema, type FlexibleSchema, jsonSchema, type Tool as AiTool, type To
 import { ConfigError } from "./errors.js";
 import { Host } from "./host.js";
 import type { HostOptions, PlanSource } from "./options.js";
-import type { Effect, JsonSchema, ModelReport } from "./results.js";
+import type { Effect, JsonSchema, ModelReport, Touched } from "./results.js";
 import { Scope } from "./scope.js";
 import { isStandard, type Schema } from "./tools/schema.js";
 import { tool, type Tool } from "./tools/tool.js";
@@ -27,6 +27,8 @@ export type AiTools = Readonly<Record<string, AiTool>>;
 export interface ActionOptions<Tools extends AiTools = AiTools> {
   /** The effects of the tools that are no `write`. Their calls may then overlap, and `confirmWrites` lets them pass. */
   effects?: { readonly [Name in keyof Tools]?: Effect };
+  /** What tools reach, such as `["network"]`, so that the guard and flow rules count them as such. */
+  touches?: { readonly [Name in keyof Tools]?: readonly Touched[] };
 }
 
 /** The tool for the model. Its result is the short report, in which large integers and bytes are text. */
@@ -65,22 +67,24 @@ export async function runPlan(given: AiTools | Scope, options?: HostOptions & Ac
   };
 }
 
-async function hostFor(tools: AiTools, { effects = {}, ...options }: HostOptions & ActionOptions): Promise<Host> {
-  return Host.create({ ...options, tools: [...(await actions(tools, { effects })), ...(options.tools ?? [])] });
+async function hostFor(tools: AiTools, all: HostOptions & ActionOptions): Promise<Host> {
+  const { effects = {}, touches = {}, ...options } = all;
+  const adapted = await actions(tools, { effects, touches });
+  return Host.create({ ...options, tools: [...adapted, ...(options.tools ?? [])] });
 }
 
 /** Turns the AI SDK's tools into planhost's, for `Host.create`. One that has `needsApproval` still waits for a person. */
 export async function actions<Tools extends AiTools>(
   tools: Tools,
-  { effects = {} }: ActionOptions<Tools> = {},
+  { effects = {}, touches = {} }: ActionOptions<Tools> = {},
 ): Promise<Tool[]> {
   if (Array.isArray(tools)) throw new TypeError("the AI SDK's tools are an object, in which each has its name");
-  const stray = Object.keys(effects).find((name) => !Object.hasOwn(tools, name));
-  if (stray !== undefined) throw new ConfigError(`\`effects\` names \`${stray}\`, which is not among the tools`);
-  return Promise.all(Object.entries(tools).map(([name, given]) => action(name, given, effects[name])));
+  const stray = Object.keys({ ...effects, ...touches }).find((name) => !Object.hasOwn(tools, name));
+  if (stray !== undefined) throw new ConfigError(`an option names \`${stray}\`, which is not among the tools`);
+  return Promise.all(Object.entries(tools).map(([name, given]) => action(name, given, effects[name], touches[name])));
 }
 
-async function action(name: string, given: AiTool, effect: Effect | undefined): Promise<Tool> {
+async function action(name: string, given: AiTool, effect?: Effect, touches?: readonly Touched[]): Promise<Tool> {
   const { description, inputSchema, outputSchema, needsApproval } = given;
   const execute = given.execute?.bind(given);
   if (!execute) {
@@ -91,6 +95,7 @@ async function action(name: string, given: AiTool, effect: Effect | undefined): 
     name,
     description,
     effect,
+    touches,
     input: await schemaOf(inputSchema, "input"),
     output: outputSchema && (await schemaOf(outputSchema, "output")),
     needsApproval: typeof needsApproval === "function" ? (input) => needsApproval(input, outerCall()) : needsApproval,

@@ -124,7 +124,7 @@ export interface Policy extends Grants {
   approve?: Approver;
   /** Where data may not go. A scope's rules come on top of the host's. */
   flows?: readonly FlowRule[];
-  /** `true` is the command's `--guard`, and `false` its `--no-guard`. */
+  /** `true` is the command's `--guard`, and `false` its `--no-guard`. A scope cannot lift the host's. */
   guard?: boolean;
 }
 

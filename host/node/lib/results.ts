@@ -14,6 +14,9 @@ export type JsonSchema = Readonly<Record<string, unknown>>;
 /** What an action may touch. Calls that are `pure` or `read` may overlap. */
 export type Effect = "pure" | "read" | "write";
 
+/** A class of actions, by which the guard and flow rules know a tool. */
+export type Touched = "files" | "network" | "mcp" | "model";
+
 /** How a run ended. Nothing of a `rejected` one ran, and a `suspended` one waits in the journal for a person. */
 export type Status = "succeeded" | "failed" | "cancelled" | "rejected" | "suspended";
 
@@ -56,6 +59,8 @@ export interface RunError {
 
 /** One way by which data may get from a source to a call, against a flow rule. */
 export interface Flow {
+  /** All of it in one sentence, for a person. */
+  text: string;
   /** The action that the data comes from, or `$inputs`. */
   source: string;
   /** The action that it reaches. */
@@ -75,8 +80,8 @@ export interface Pending {
   action: string;
   /** Exactly what the action will get. A question has `question`, and perhaps `schema`. */
   inputs: Values;
-  /** Why a flow rule asks for this approval. */
-  flows?: Flow[];
+  /** Why a flow rule asks for this approval, if one does. */
+  flows: Flow[];
 }
 
 /** A call that is about to be made, with inputs that have passed validation. */
@@ -86,8 +91,8 @@ export interface Call {
   action: string;
   effect: Effect;
   inputs: Values;
-  /** The flows for which a person will be asked too. */
-  flows?: Flow[];
+  /** The flows for which a person will be asked too, whatever the verdict is. */
+  flows: Flow[];
 }
 
 /** What became of one step, or of one call site of a script. */
@@ -151,7 +156,7 @@ export interface ModelReport {
   status: Status;
   outputs: Values;
   error?: { code: string; message: string; step?: string; action?: string; line?: number; retryable?: boolean };
-  pending: Pending[];
+  pending: Omit<Pending, "flows">[];
   diagnostics: Diagnostic[];
   writes: Record<string, number>;
   in_doubt?: Record<string, number>;

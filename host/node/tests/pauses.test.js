@@ -31,7 +31,7 @@ test("only `true` from the host's hook and the scope's lets a call be made", asy
   const calls = [];
   const scope = await host.scope({ approve: (call) => (calls.push(call), false) });
   const { runId } = await scope.run([{ id: "p", action: "pay", args: { amount_due: 0 } }]);
-  assert.deepEqual(calls, [{ runId, step: "p", action: "pay", effect: "write", inputs: { amount_due: 0 } }]);
+  assert.deepEqual(calls, [{ runId, step: "p", action: "pay", effect: "write", inputs: { amount_due: 0 }, flows: [] }]);
   assert.deepEqual(paid, [0]);
 });
 

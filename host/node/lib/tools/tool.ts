@@ -2,7 +2,7 @@
 
 import { refuseOthers } from "../bridge/names.js";
 import { ConfigError } from "../errors.js";
-import type { Effect, Level } from "../results.js";
+import type { Effect, Level, Touched } from "../results.js";
 import type { InputOf, OutputOf } from "./infer.js";
 import { inputPorts, outputPorts, type Ports, type Schema } from "./schema.js";
 
@@ -41,6 +41,8 @@ export interface ToolOptions<Input extends Schema | undefined, Output extends Sc
   idempotent?: boolean;
   /** Whether it destroys something: a hint for people and models. */
   destructive?: boolean;
+  /** What it reaches. Without it, the guard knows only whether it is a `write`. */
+  touches?: readonly Touched[] | undefined;
   /** In place of the host's limit. */
   timeoutMs?: number;
   /** Whether a person must approve a call. The host's `ask` is asked, or else the run is suspended. */
@@ -86,19 +88,8 @@ export function tool<
   const Input extends Schema | undefined = undefined,
   const Output extends Schema | undefined = undefined,
 >(options: ToolOptions<Input, Output>): Tool {
-  const {
-    name,
-    description,
-    effect,
-    input,
-    output,
-    idempotent,
-    destructive,
-    timeoutMs,
-    needsApproval,
-    run,
-    ...others
-  } = options;
+  const { name, description, effect, input, output, run, ...more } = options;
+  const { idempotent, destructive, touches, timeoutMs, needsApproval, ...others } = more;
   refuseOthers("a tool", others);
   if (typeof name !== "string" || typeof run !== "function") {
     throw new TypeError("a tool needs a `name` and a function `run`");
@@ -113,7 +104,11 @@ export function tool<
       effect,
       input_schema: inputs.json,
       output_schema: outputs.json,
-      annotations: { idempotent: idempotent?.toString(), destructive: destructive?.toString() },
+      annotations: {
+        idempotent: idempotent?.toString(),
+        destructive: destructive?.toString(),
+        touches: touches && classesOf(touches),
+      },
       limits: { timeout_ms: timeoutMs },
     },
     call: async (given, context) => outputs.convert(await run(await parse(given), context)),
@@ -122,6 +117,15 @@ export function tool<
       : undefined,
   };
   return Object.defineProperty({ name }, "parts", { value: parts }) as Tool;
+}
+
+/** A misspelt class would leave the tool unguarded. */
+function classesOf(touches: readonly Touched[]): string | undefined {
+  const known = ["files", "network", "mcp", "model"];
+  if (![...touches].every((name) => known.includes(name))) {
+    throw new TypeError(`\`touches\` is a list of some of ${known.join(", ")}`);
+  }
+  return touches.join(",") || undefined;
 }
 
 function portsOf(name: string, side: string, read: () => Ports): Ports {
