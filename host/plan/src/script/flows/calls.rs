@@ -128,6 +128,10 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
+        // Too many or too few make the call fail.
+        for unpacked in arguments.spread.iter().chain(&arguments.mapping) {
+            self.size(unpacked);
+        }
         arguments
     }
 

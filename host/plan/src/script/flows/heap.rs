@@ -117,7 +117,14 @@ impl<'a> Heap<'a> {
     }
 
     pub fn born(&self, object: ObjectId) -> u32 {
-        self[self[object].root].born
+        match self[object].kind {
+            Kind::Bound(function, receiver) => match [function, receiver].map(|it| self.born(it)) {
+                [0, _] | [_, 0] => 0,
+                [one, other] => one.max(other),
+            },
+            Kind::Method(_, Some(receiver)) => self.born(receiver),
+            _ => self[self[object].root].born,
+        }
     }
 
     pub fn part(&self, object: ObjectId, part: Part) -> CellId {

@@ -45,6 +45,7 @@ mod uses;
 mod values;
 mod variables;
 
+use foldhash::HashMap;
 use ruff_text_size::{Ranged, TextRange};
 
 use self::contexts::Functions;
@@ -53,7 +54,7 @@ use self::levels::Control;
 use self::outline::Outline;
 use self::values::Value;
 use self::variables::Frame;
-use super::analysis::Analysis;
+use super::analysis::{Analysis, VariableId};
 use super::literal::literal;
 use crate::flow::graph::{Call, Graph, Node, Place, Results, What};
 use crate::ir::Program;
@@ -86,6 +87,7 @@ pub(super) fn graph(analysis: &Analysis<'_>, program: &Program) -> Graph {
             .iter()
             .map(|it| it.is_captured || it.is_bound_elsewhere)
             .collect(),
+        imports: HashMap::default(),
         main_results: Value::default(),
         at: TextRange::default(),
         depth: 0,
@@ -177,6 +179,8 @@ struct Tracer<'a> {
     functions: Functions<'a>,
     /// For each variable, whether code may read it that runs at another time than its function's.
     is_shared: Vec<bool>,
+    /// For each variable that an import binds too, where that is.
+    imports: HashMap<VariableId, TextRange>,
     printed: Node,
     /// The state of the one generator of random numbers.
     random: Node,

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{ExceptHandler, Expr, Identifier, Pattern, Stmt};
+use ruff_python_ast::{Alias, ExceptHandler, Expr, Identifier, Pattern, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::script::analysis::{Analysis, ScopeKind, VariableId};
@@ -107,6 +107,10 @@ impl<'w> Visitor<'w> for Walk<'w, '_> {
             _ => {}
         }
         visitor::walk_expr(self, expr);
+    }
+
+    fn visit_alias(&mut self, alias: &'w Alias) {
+        self.bind_name(alias.asname.as_ref().or(Some(&alias.name)));
     }
 
     fn visit_except_handler(&mut self, handler: &'w ExceptHandler) {

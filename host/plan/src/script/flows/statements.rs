@@ -2,7 +2,7 @@
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{
-    ElifElseClause, Expr, Identifier, MatchCase, Operator, Pattern, Stmt, StmtAugAssign,
+    Alias, ElifElseClause, Expr, Identifier, MatchCase, Operator, Pattern, Stmt, StmtAugAssign,
 };
 use ruff_text_size::{Ranged, TextRange};
 
@@ -24,6 +24,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn statement(&mut self, stmt: &'a Stmt) {
+        // These may fail even if all of their expressions are literal.
+        if matches!(
+            stmt,
+            Stmt::Assign(_) | Stmt::AnnAssign(_) | Stmt::Delete(_) | Stmt::ClassDef(_)
+        ) {
+            self.may_fail(Node::CLEAN);
+        }
         match stmt {
             Stmt::Expr(it) => {
                 let value = self.eval(&it.value);
@@ -69,9 +76,24 @@ impl<'a> Tracer<'a> {
             }
             Stmt::FunctionDef(def) => self.define_function(def),
             Stmt::ClassDef(class) => self.define_class(class),
-            Stmt::TypeAlias(_) | Stmt::Import(_) | Stmt::ImportFrom(_) => {}
+            Stmt::Import(it) => self.import(&it.names),
+            Stmt::ImportFrom(it) => self.import(&it.names),
+            Stmt::TypeAlias(it) => self.assign(&it.name, Value::default()),
             Stmt::Global(_) | Stmt::Nonlocal(_) | Stmt::Pass(_) => {}
             Stmt::IpyEscapeCommand(_) => drop(self.lose("this is not Python")),
+        }
+    }
+
+    /// An import matters only where its name is a variable too, and that may then always be the import.
+    fn import(&mut self, aliases: &[Alias]) {
+        for alias in aliases {
+            let name = alias.asname.as_ref().unwrap_or(&alias.name);
+            let Some(variable) = self.analysis.bound(name) else { continue };
+            let first = *self.imports.entry(variable).or_insert(name.range);
+            if name == "*" || first != name.range {
+                self.lose("one name is a variable and several imports");
+            }
+            self.assign_variable(Some(variable), name.range, Value::default());
         }
     }
 

@@ -36,6 +36,11 @@ fn tasks() -> Vec<(String, String)> {
         ("relay", "def main(to, body):\n    notify(to=to, body=body)".into()),
         ("fetch", "def main(url):\n    return {'url': url, 'page': http.get(url=url).body}".into()),
         ("save", "def main(text):\n    fs.write_text(path='a', text=text)".into()),
+        (
+            "leave",
+            "def main(stop):\n    if stop:\n        exit()\n    fs.write_text(path='a', text='b')"
+                .into(),
+        ),
         ("send_saved", "mail.send(to=fs.read_text(path='a').text)".into()),
     ]
     .map(|(name, plan)| (name.to_owned(), plan))
@@ -52,6 +57,7 @@ fn a_task_is_followed_at_each_call() {
         ("notify(to=fetch(url='u').page, body='b')", false),
         ("send_saved()\nsave(text=t)", true),
         ("save(text=t)\nsend_saved()", false),
+        ("leave(stop=t)\nsend_saved()", false),
         ("defer(send_saved)\nsave(text=t)", false),
         ("for _ in range(2):\n    send_saved()\n    save(text=t)", false),
     ] {
