@@ -8,6 +8,7 @@
 mod checker;
 mod edit;
 mod floor;
+mod flows;
 mod load;
 mod measure;
 mod memory;
@@ -29,6 +30,7 @@ const GROUPS: [Group; 12] = [
     ("scale", steps::scale),
     ("journal", steps::journal),
     ("checker", checker::all),
+    ("flows", flows::all),
     ("scripts", scripts::all),
     ("parallel", load::parallel),
     ("fairness", load::fairness),
