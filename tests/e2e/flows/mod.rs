@@ -5,6 +5,7 @@ mod config;
 mod confirming;
 mod example;
 mod library;
+mod noninterference;
 mod resuming;
 mod serving;
 mod showing;
