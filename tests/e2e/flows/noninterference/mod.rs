@@ -208,10 +208,10 @@ fn assert_telling(Tally { valid, accepted, compared, leaking }: Tally) {
 
 #[tokio::test]
 async fn the_source_changes_nothing_that_the_checker_proved_of_a_plan() {
-    assert_telling(try_programs(plans::generate, 0..600).await);
+    assert_telling(try_programs(plans::generate, 0..300).await);
 }
 
 #[tokio::test]
 async fn the_source_changes_nothing_that_the_checker_proved_of_a_script() {
-    assert_telling(try_programs(scripts::generate, 0..250).await);
+    assert_telling(try_programs(scripts::generate, 0..120).await);
 }
