@@ -25,6 +25,7 @@ impl Component {
         binary: Arc<Binary>,
         mut manifest: Manifest,
         expected: Option<&str>,
+        alias: Option<&str>,
     ) -> Result<Self, String> {
         let name = match (manifest.name.as_deref(), expected) {
             (Some(own), Some(expected)) if own != expected => {
@@ -33,6 +34,7 @@ impl Component {
             (Some(name), _) | (None, Some(name)) => name.to_owned(),
             (None, None) => name_after(&binary.origin),
         };
+        let name = alias.map_or(name, str::to_owned);
         check_name("plugin", &name)?;
         let qualify = |mut action: ActionDef| {
             action.name = format!("{name}.{}", action.name).into();

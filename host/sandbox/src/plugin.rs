@@ -1,7 +1,10 @@
 //! A plugin to load, as an embedder states it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::Arc;
 
 use planhost_plan::call::Limits;
@@ -15,12 +18,21 @@ use crate::load::Source;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Plugin {
-    pub(crate) source: Source,
+    location: Location,
     pub(crate) pin: Option<String>,
     pub(crate) name: Option<String>,
+    pub(crate) alias: Option<String>,
     pub(crate) incremental: bool,
     options: PluginOptions,
 }
+
+#[derive(Clone)]
+enum Location {
+    Local(Source),
+    Fetched { name: String, fetch: Arc<dyn Fn(Option<PathBuf>) -> Fetching + Send + Sync> },
+}
+
+type Fetching = Pin<Box<dyn Future<Output = Result<Vec<u8>, String>> + Send>>;
 
 /// What one [`Plugin`] alone is given.
 #[derive(Clone, Debug, Default)]
@@ -36,10 +48,15 @@ pub struct PluginOptions {
 
 impl Plugin {
     fn new(source: Source) -> Self {
+        Self::at(Location::Local(source))
+    }
+
+    fn at(location: Location) -> Self {
         Self {
-            source,
+            location,
             pin: None,
             name: None,
+            alias: None,
             incremental: false,
             options: PluginOptions::default(),
         }
@@ -55,6 +72,19 @@ impl Plugin {
         Self::new(Source::Bytes { name: name.into(), bytes: Arc::new(bytes.into()) })
     }
 
+    /// As [`bytes`](Self::bytes), for a component that `fetch` gets when a host takes the plugin in. It is
+    /// given the host's cache folder, where it may keep a copy that no plugin can reach.
+    pub fn fetched<F>(
+        name: impl Into<String>,
+        fetch: impl Fn(Option<PathBuf>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Vec<u8>, String>> + Send + 'static,
+    {
+        let fetch = Arc::new(move |cache_dir| Box::pin(fetch(cache_dir)) as Fetching);
+        Self::at(Location::Fetched { name: name.into(), fetch })
+    }
+
     /// The standard plugins, each with its name.
     #[cfg(feature = "standard-plugins")]
     pub fn standard() -> impl Iterator<Item = (&'static str, Self)> {
@@ -66,6 +96,12 @@ impl Plugin {
     /// Refuses the plugin unless its manifest has this name. A component without one takes the name.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// Loads the plugin under this name in place of its own, so that one component can be loaded
+    /// several times, each with its own grants.
+    pub fn alias(self, name: impl Into<String>) -> Self {
+        Self { alias: Some(name.into()), ..self }
     }
 
     /// Refuses the plugin unless its bytes have this SHA-256 digest, in hexadecimal.
@@ -119,11 +155,40 @@ impl Plugin {
 
     /// Whether it is one of the standard plugins, which give way to a user's plugin of the same name.
     pub fn is_standard(&self) -> bool {
-        self.source.is_standard()
+        self.alias.is_none()
+            && matches!(&self.location, Location::Local(source) if source.is_standard())
     }
 
     /// The grants, settings and limits that it has been given.
     pub fn options(&self) -> &PluginOptions {
         &self.options
+    }
+
+    /// Its file, or else its name: for messages.
+    pub(crate) fn origin(&self) -> Cow<'_, str> {
+        match &self.location {
+            Location::Local(source) => source.origin(),
+            Location::Fetched { name, .. } => name.into(),
+        }
+    }
+
+    /// Where its bytes are, once they have been fetched if need be.
+    pub(crate) async fn source(&self, cache_dir: Option<&Path>) -> Result<Source, String> {
+        match &self.location {
+            Location::Local(source) => Ok(source.clone()),
+            Location::Fetched { name, fetch } => {
+                let bytes = fetch(cache_dir.map(PathBuf::from)).await?;
+                Ok(Source::Bytes { name: name.clone(), bytes: Arc::new(bytes) })
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local(source) => source.fmt(f),
+            Self::Fetched { name, .. } => name.fmt(f),
+        }
     }
 }

@@ -80,23 +80,22 @@ impl Sandbox {
         plugin: &Plugin,
         limits: ResolvedLimits,
     ) -> Result<Arc<Component>, Error> {
+        let refused = |cause| Error::Plugin { plugin: plugin.origin().into_owned(), cause };
+        let source = plugin.source(self.cache_dir()).await.map_err(refused)?;
         let load = async {
             let binary = Binary::open(
                 self.loader.clone(),
-                &plugin.source,
+                &source,
                 plugin.pin.as_deref(),
                 limits,
                 plugin.incremental,
             )
             .await?;
             let manifest = binary.manifest().await?;
-            Component::new(binary, manifest, plugin.name.as_deref())
+            Component::new(binary, manifest, plugin.name.as_deref(), plugin.alias.as_deref())
         };
-        let component = load.await.map_err(|cause| Error::Plugin {
-            plugin: plugin.source.origin().into_owned(),
-            cause,
-        })?;
-        if let Source::File(path) = plugin.source.with_absolute_path() {
+        let component = load.await.map_err(refused)?;
+        if let Source::File(path) = source.with_absolute_path() {
             self.make_read_only(&path);
         }
         Ok(Arc::new(component))

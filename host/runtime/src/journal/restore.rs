@@ -30,6 +30,7 @@ impl Restorer {
         for (stored, bytes) in header.plugins.iter().zip(claim.components.drain(..)) {
             let own_limits = header.plugin_limits.iter().find(|(name, _)| *name == stored.name);
             let plugin = Plugin::bytes(&*stored.name, bytes)
+                .alias(&*stored.name)
                 .sha256(&stored.sha256)
                 .limits(own_limits.map(|(_, limits)| limits.per_call()).unwrap_or_default());
             loading.push(async move {
