@@ -72,7 +72,11 @@ lint: wasm-target
 		--target $(WASM) --manifest-path interpreter/Cargo.toml --crate-type rlib -- -D warnings
 
 ## Adds what needs Python, Node.js and Chromium: the two kits, MCP peers and the run page.
+## The tests of publishing also need crane, oras and cosign 3 on the PATH.
 test-all: test test-tools check-python check-npm
+	@for tool in crane oras cosign; do \
+		command -v $$tool >/dev/null || { echo "make test-all needs $$tool on the PATH" >&2; exit 1; }; \
+	done
 	$(TOOLS_PATH) plugins/sdk-python/check.sh
 	$(TOOLS_PATH) interpreter/check.sh
 	$(TOOLS_PATH) host/plan/src/script/library/check.sh

@@ -18,5 +18,6 @@ mod plugins;
 mod released;
 mod scripts;
 mod serving;
+mod sources;
 mod support;
 mod undo;

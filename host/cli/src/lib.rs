@@ -10,6 +10,7 @@ mod options;
 mod render;
 mod runner;
 mod setup;
+mod sources;
 mod sys;
 mod traces;
 
@@ -46,6 +47,8 @@ enum Command {
     Journal(journal::Command),
     #[command(flatten)]
     Author(author::Command),
+    #[command(flatten)]
+    Sources(sources::Command),
     /// Serve plans to MCP clients, on standard input and output or over HTTP
     Serve(commands::serve::Args),
     /// Write the schemas of an MCP server's outputs, from the results in the journal
@@ -84,6 +87,7 @@ async fn dispatch(command: Command, shared: &Shared) -> anyhow::Result<Exit> {
         Command::Plan(args) => commands::plan::run(args, shared).await,
         Command::Journal(command) => journal::run(command, shared).await,
         Command::Author(command) => author::run(command, shared).await,
+        Command::Sources(command) => sources::run(command, shared).await,
         Command::Serve(args) => commands::serve::run(args, shared).await,
         Command::Learn(args) => commands::learn::run(args, shared),
         Command::Completions(args) => commands::completions::run(args, Cli::command()),

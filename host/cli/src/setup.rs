@@ -146,7 +146,8 @@ async fn work_and_close<T>(
     result
 }
 
-fn config_file(shared: &Shared) -> Option<PathBuf> {
+/// The file that `--config` or `PLANHOST_CONFIG` names.
+pub fn config_file(shared: &Shared) -> Option<PathBuf> {
     let from_env = std::env::var_os("PLANHOST_CONFIG").filter(|path| !path.is_empty());
     shared.config.clone().or(from_env.map(PathBuf::from))
 }

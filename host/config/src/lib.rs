@@ -26,7 +26,7 @@ mod planner;
 mod serving;
 
 pub use error::Error;
-pub use file::Config;
+pub use file::{Config, SourcedPlugin};
 pub use host::{LoadedHost, Loader};
 pub use planhost_mcp::Warning;
 pub use planner::{PlannerSettings, without_planner};

@@ -6,6 +6,7 @@ mod grants;
 mod origin;
 mod paths;
 mod plugin;
+mod sourced;
 mod tenant;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 pub(crate) use self::flow::FlowTable;
 use self::plugin::PluginTable;
+pub use self::sourced::SourcedPlugin;
 use self::tenant::TenantTable;
 use crate::{Error, PlannerSettings};
 
@@ -93,9 +95,8 @@ impl Config {
             builder = builder.protect(file);
         }
         for (name, table) in &self.plugins {
-            let plugin = table.plugin(name, self.dir());
-            builder = builder
-                .plugin(plugin.map_err(|cause| self.fault(format!("[plugins.{name}]"), cause))?);
+            let added = table.add_to(builder, name, self.dir());
+            builder = added.map_err(|cause| self.plugin_fault(name, cause))?;
         }
         let unconfigured = Plugin::standard().filter(|(name, _)| !self.plugins.contains_key(*name));
         builder = builder.plugins(unconfigured.map(|(_, plugin)| plugin)).allow_questions(true);
@@ -178,6 +179,26 @@ impl Config {
     fn rule_fault(&self, table: &FlowTable, cause: &RuleError) -> Error {
         let file = self.file().unwrap_or(Path::new(""));
         fault::at_byte(table.place_of(cause), &self.text, file, format!("flow rule: {cause}"))
+    }
+
+    /// The `[limits]` table.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// The plugins that have a `source`, by the names of their tables.
+    pub fn sourced_plugins(&self) -> Result<BTreeMap<&str, SourcedPlugin>, Error> {
+        let mut plugins = BTreeMap::new();
+        for (name, table) in &self.plugins {
+            let sourced = table.sourced(name, self.dir());
+            let sourced = sourced.map_err(|cause| self.plugin_fault(name, cause))?;
+            plugins.extend(sourced.map(|plugin| (name.as_str(), plugin)));
+        }
+        Ok(plugins)
+    }
+
+    fn plugin_fault(&self, name: &str, cause: String) -> Error {
+        self.fault(format!("[plugins.{name}]"), cause)
     }
 
     fn task_fault(&self, name: &str, cause: String) -> Error {
