@@ -56,9 +56,10 @@ export class Failure extends Error {
   /** Data for the plan that handles the failure. */
   readonly details: unknown;
 
-  constructor(code: string, message: string, options: FailureOptions = {}) {
-    super(message, options);
-    this.code = code;
+  /** A sentence alone is the message, and its code is `failed`. */
+  constructor(code: string, message?: string, options: FailureOptions = {}) {
+    super(message ?? code, options);
+    this.code = message === undefined && /\s/.test(code) ? "failed" : code;
     this.retryable = options.retryable ?? options.retryAfterMs !== undefined;
     this.retryAfterMs = options.retryAfterMs;
     this.details = options.details;

@@ -202,3 +202,40 @@ test("reads overlap, and each sees the async context of its own run", async (t) 
   const results = (await Promise.all([as("a"), as("b")])).map(({ outputs }) => outputs.result.join(""));
   assert.deepEqual(results, ["aaa", "bbb"]);
 });
+
+test("a date is real and in ISO 8601, and its zone is never the machine's", async (t) => {
+  const { TZ = "UTC" } = process.env;
+  t.after(() => (process.env.TZ = TZ));
+  process.env.TZ = "Asia/Tokyo";
+  for (const when of [z.date(), z.coerce.date()]) {
+    const host = await open(t, { tools: [tool({ name: "it", input: z.object({ when }), run: (it) => it.when })] });
+    for (const [text, result] of [
+      ["2028-02-29", "2028-02-29T00:00:00.000Z"],
+      ["2026-01-02T03:04:05", "2026-01-02T03:04:05.000Z"],
+      ["2026-01-02 03:04:05.678901+02:00", "2026-01-02T01:04:05.678Z"],
+    ]) {
+      assert.deepEqual((await host.call("it", { when: text })).outputs, { result });
+    }
+    for (const text of ["order 12", "2026-02-30", "2026-13-01", "03/04/2026", "2026", "2026-01-02T25:00", ""]) {
+      const { error } = await host.call("it", { when: text });
+      assert.equal(error.code, "invalid-input", text);
+      assert.match(error.message, /`when`: .*ISO 8601/);
+    }
+  }
+});
+
+test("a failure with one argument keeps it as its message", async (t) => {
+  for (const [given, code] of [
+    ["Order not found", "failed"],
+    ["not-found", "not-found"],
+  ]) {
+    const { error } = await callOnce(t, { run: () => Promise.reject(new Failure(given)) });
+    assert.deepEqual([error.code, error.message], [code, given]);
+  }
+});
+
+test("advice names what this package takes", async (t) => {
+  assert.match((await callOnce(t, { timeoutMs: 20, run: forever })).error.message, /raise `timeoutMs` to/);
+  const host = await open(t, { tools: [tool({ name: "it", run() {} })], approve: () => 1 });
+  assert.match((await host.call("it")).error.message, /{ ask: true }/);
+});

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from typing import Any, Unpack
 
 from ._hints.ports import Outputs, hints_of
-from ._hints.schemas import Json, with_bytes
+from ._hints.schemas import Json, with_bytes, with_iso_dates
 from ._host import Host
 from ._kit._failure import Failure
 from ._options import Effect, HostOptions
@@ -52,7 +52,7 @@ def adapted(
         outputs = Outputs(hints_of(typed).get("return", Any) if typed else Any)
     except TypeError:
         outputs = Outputs(Any)
-    options["input_schema"] = {"additionalProperties": False} | with_bytes(schema)
+    options["input_schema"] = {"additionalProperties": False} | with_iso_dates(with_bytes(schema))
     return Tool(invoke, options, outputs)
 
 

@@ -14,7 +14,8 @@ from ._scope import Scope
 if TYPE_CHECKING:
     from ._tool import Tool
 
-Function = Callable[..., object]
+# To mypy, a list of functions with different signatures holds no callables. Each is checked when it is added.
+Tools = Iterable[object]
 
 
 class Host(Scope):
@@ -43,7 +44,7 @@ class Host(Scope):
         reply_kb: The most that `run_for_model` gives. Default 32 KiB.
     """
 
-    def __init__(self, tools: Iterable[Function] = (), **options: Unpack[HostOptions]) -> None:
+    def __init__(self, tools: Tools = (), **options: Unpack[HostOptions]) -> None:
         self._connect()
         try:
             self._opening(tools, options).result()
@@ -52,7 +53,7 @@ class Host(Scope):
             raise
 
     @classmethod
-    async def aopen(cls, tools: Iterable[Function] = (), **options: Unpack[HostOptions]) -> Self:
+    async def aopen(cls, tools: Tools = (), **options: Unpack[HostOptions]) -> Self:
         """Makes a host without holding up the event loop while plugins compile and MCP servers start."""
         host = cls.__new__(cls)
         host._connect()
@@ -83,7 +84,7 @@ class Host(Scope):
         request.result()
         return Scope(channel)
 
-    def add(self, tool: Function, *, replace: bool = False) -> None:
+    def add(self, tool: Callable[..., object], *, replace: bool = False) -> None:
         """Adds a tool, or replaces the action of its name. Runs under way keep the actions that they started with."""
         declared = self._as_tool(tool)
         request = self._channel.request("add", tool=declared._declaration(), replace=replace)
@@ -129,7 +130,7 @@ class Host(Scope):
         super().__init__(Channel(connection))
         weakref.finalize(self._channel, connection.close).atexit = False
 
-    def _opening(self, tools: Iterable[Function], options: HostOptions) -> Request:
+    def _opening(self, tools: Tools, options: HostOptions) -> Request:
         functions, approve, ask = self._channel.connection.functions, options.get("approve"), options.get("ask")
         if approve is not None:
             functions.approvers[None] = approve
@@ -148,7 +149,7 @@ class Host(Scope):
         functions.tools_by_name.update((one.name, one) for one in declared)
         return self._channel.request("open", options=given, tools=[one._declaration() for one in declared])
 
-    def _as_tool(self, function: Function) -> "Tool[..., Any]":
+    def _as_tool(self, function: Any) -> "Tool[..., Any]":
         from ._tool import Tool, tool
 
         declared = function if isinstance(function, Tool) else tool(function)

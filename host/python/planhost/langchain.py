@@ -27,7 +27,7 @@ _Injector = Callable[[ToolRuntime[Any, Any]], object]
 
 
 def run_plan(
-    tools: Iterable[AgentTool] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
+    tools: Iterable[object] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
 ) -> lc.BaseTool:
     """One tool with which a model runs scripts that call `tools`.
 
@@ -49,7 +49,7 @@ def run_plan(
     return lc.StructuredTool(name=_adapter.NAME, description=description, args_schema=schema, func=run, coroutine=arun)
 
 
-def actions(tools: Iterable[AgentTool], *, effects: Effects = None) -> list[AnyTool]:
+def actions(tools: Iterable[object], *, effects: Effects = None) -> list[AnyTool]:
     """LangChain's tools as those of a `planhost.Host`. Each counts as writing, unless `effects` has its name."""
     return _adapter.convert_all(tools, effects, _convert)
 

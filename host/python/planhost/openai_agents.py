@@ -28,7 +28,7 @@ AgentTool: TypeAlias = FunctionTool | Callable[..., Any]
 
 
 def run_plan(
-    tools: Iterable[AgentTool] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
+    tools: Iterable[object] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
 ) -> FunctionTool:
     """One tool with which a model runs scripts that call `tools`.
 
@@ -49,7 +49,7 @@ def run_plan(
     return FunctionTool(_adapter.NAME, scope.prompt(as_tool=True), _adapter.PARAMETERS, run)
 
 
-def actions(tools: Iterable[AgentTool], *, effects: Effects = None) -> list[AnyTool]:
+def actions(tools: Iterable[object], *, effects: Effects = None) -> list[AnyTool]:
     """The SDK's function tools as those of a `planhost.Host`. Each counts as writing, unless `effects` has its name.
 
     One that has `needs_approval` waits for the host's person at every call.

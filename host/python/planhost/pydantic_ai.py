@@ -23,7 +23,7 @@ AgentTool: TypeAlias = Tool[Any] | Callable[..., Any]
 
 
 def run_plan(
-    tools: Iterable[AgentTool] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
+    tools: Iterable[object] | Scope = (), *, effects: Effects = None, **options: Unpack[HostOptions]
 ) -> Tool[Any]:
     """One tool with which a model runs scripts that call `tools`.
 
@@ -40,7 +40,7 @@ def run_plan(
     return Tool.from_schema(run, _adapter.NAME, scope.prompt(as_tool=True), _adapter.PARAMETERS, takes_ctx=True)
 
 
-def actions(tools: Iterable[AgentTool], *, effects: Effects = None) -> list[AnyTool]:
+def actions(tools: Iterable[object], *, effects: Effects = None) -> list[AnyTool]:
     """Pydantic AI's tools as those of a `planhost.Host`. Each counts as writing, unless `effects` has its name.
 
     One that `requires_approval` waits for the host's person.

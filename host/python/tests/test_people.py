@@ -125,3 +125,12 @@ def test_a_killed_run_is_resumed_or_recovered(way):
         else:
             assert host.journal.recover(run).status == "cancelled" and called == ["last"]
         assert host.journal.waiting() == []
+
+
+def test_a_reply_of_the_wrong_kind_refuses_with_advice():
+    def send() -> None: ...
+
+    with Host([send], confirm_writes=True, ask=lambda _: "no") as host:
+        assert "Reply.refuse(reason)" in host.call("send").error.message
+    with Host([send], approve=lambda _: None) as host:
+        assert "`approve` must return True, False, a reason" in host.call("send").error.message

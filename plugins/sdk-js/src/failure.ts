@@ -15,16 +15,15 @@ export interface FailureOptions {
 /** A failure, with a code that plans can act on. Keep the code stable, such as `not-found`. */
 export class Failure extends Error {
   override readonly name = "Failure";
+  readonly code: string;
   readonly retryable: boolean;
   readonly retryAfterMs: number | undefined;
   readonly details: unknown;
 
-  constructor(
-    readonly code: string,
-    message: string,
-    options: FailureOptions = {},
-  ) {
-    super(message);
+  /** A sentence alone is the message, and its code is `failed`. */
+  constructor(code: string, message?: string, options: FailureOptions = {}) {
+    super(message ?? code);
+    this.code = message === undefined && /\s/.test(code) ? "failed" : code;
     this.retryable = options.retryable === true || options.retryAfterMs !== undefined;
     this.retryAfterMs = options.retryAfterMs;
     this.details = options.details;

@@ -15,7 +15,7 @@ from ._builder import Builder, archive
 from ._exports import Exports, Values
 
 # Too common to compile again in every call; `sysconfig` also looks for files when it is imported.
-_COMMON = ("_strptime", "sysconfig", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
+_COMMON = ("_strptime", "base64", "sysconfig", "encodings.ascii", "encodings.latin_1", "encodings.utf_8_sig")
 
 logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_host.LogHandler()])
 _files.install()

@@ -1,18 +1,18 @@
 """A schema, with the way from its JSON values to Python's."""
 
-import base64
-import datetime
+import binascii
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+_NUMERIC = r"^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,6})?$"
 
 
 def same(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True)
-class Codec:
+class Codec(NamedTuple):
     """The host validates inputs, so `accepts` only has to tell the members of a union apart."""
 
     schema: dict[str, Any]
@@ -20,8 +20,7 @@ class Codec:
     decode: Callable[[Any], Any] = same
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """A parameter, or a member of a record. `name` is the one that plans use."""
 
     name: str
@@ -59,11 +58,19 @@ SCALARS: dict[object, Codec] = {
     bytes: Codec(
         {"type": "string", "contentEncoding": "base64"},
         lambda value: isinstance(value, bytes | str),
-        lambda value: value if isinstance(value, bytes) else base64.b64decode(value, validate=True),
+        lambda value: value if isinstance(value, bytes) else binascii.a2b_base64(value, strict_mode=True),
     ),
-    datetime.date: text(datetime.date.fromisoformat, format="date"),
-    datetime.datetime: text(datetime.datetime.fromisoformat, format="date-time"),
 }
+
+
+def decimal(make: Callable[[str], Any], *, is_output: bool) -> Codec:
+    """It goes out as a number. It also comes in as text, which can hold more digits."""
+    return Codec(
+        FLOAT.schema if is_output else {"anyOf": [FLOAT.schema, {"type": "string", "pattern": _NUMERIC}]},
+        lambda value: bool(re.match(_NUMERIC, value)) if isinstance(value, str) else FLOAT.accepts(value),
+        # A float's text is its shortest spelling, so 0.1 stays 0.1.
+        lambda value: make(str(value)),
+    )
 
 
 def choice(members: Sequence[tuple[Any, object]]) -> Codec:

@@ -2,19 +2,18 @@
 
 import inspect
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _HEADING = re.compile(r"^(Args|Arguments|Attributes|Returns|Raises|Examples?):[ \t]*$", re.MULTILINE)
 _ENTRY = re.compile(r"^(\w+)(?: \(.*?\))?:", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Docstring:
+class Docstring(NamedTuple):
     """What a function or a class says about itself, its members and its result."""
 
     summary: str
-    members: dict[str, str] = field(default_factory=dict)
-    returns: str = ""
+    members: dict[str, str]
+    returns: str
 
     @classmethod
     def of(cls, documented: object) -> "Docstring":

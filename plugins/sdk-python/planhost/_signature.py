@@ -3,7 +3,6 @@
 import inspect
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from ._codec import NULL, Field
@@ -56,12 +55,12 @@ class Outputs:
         if self._spread:
             # An attribute's default says nothing to a plan: the value is always there.
             always = not typing.is_typeddict(hint)
-            declared = [replace(one, required=always or one.required, default=NO_DEFAULT) for one in members(hint)]
+            declared = [one._replace(required=always or one.required, default=NO_DEFAULT) for one in members(hint)]
         elif hint is type(None):
             declared = []
         else:
             declared = [Member(name or "result", hint, Docstring.of(function).returns)]
-        self.fields = [_absent_when_none(port(member)) for member in declared]
+        self.fields = [_absent_when_none(port(member, is_output=True)) for member in declared]
 
     def of(self, result: Any) -> Iterable[tuple[str, object]]:
         for field in self.fields:
@@ -86,5 +85,5 @@ def _absent_when_none(field: Field) -> Field:
     others = [choice for choice in choices if choice != NULL.schema]
     schema |= others[0] if len(others) == 1 else {"anyOf": others}
     description = schema.pop("description", "")
-    codec = replace(field.codec, schema=schema)
-    return replace(field, codec=codec, required=False, description=field.description or description)
+    codec = field.codec._replace(schema=schema)
+    return field._replace(codec=codec, required=False, description=field.description or description)

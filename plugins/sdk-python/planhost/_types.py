@@ -1,20 +1,17 @@
 """From type hints to schemas."""
 
-import dataclasses
 import enum
 import inspect
 import json
 import types
 import typing
 from collections import abc
-from dataclasses import dataclass, replace
-from pathlib import PurePath
-from typing import Annotated, Any, Literal, NotRequired, Required, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required, get_args, get_origin
 
 from . import _codec
 from ._codec import Codec, Field
 from ._docstring import Docstring
-from ._json import dumps, wire_name
+from ._json import dumps, is_dataclass, is_kind, wire_name
 
 NO_DEFAULT: Any = inspect.Parameter.empty
 _COLLECTIONS: dict[object, abc.Callable[[Any], Any]] = {
@@ -45,8 +42,7 @@ class Syntax(Schema):
             self.keywords["x-planhost-syntax-unless"] = unless
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """A parameter or a record's attribute, as it is declared."""
 
     name: str
@@ -61,45 +57,50 @@ def is_named_tuple(hint: object) -> bool:
 
 
 def is_record(hint: object) -> bool:
-    return isinstance(hint, type) and (dataclasses.is_dataclass(hint) or typing.is_typeddict(hint))
+    return isinstance(hint, type) and (is_dataclass(hint) or typing.is_typeddict(hint))
 
 
 def members(record: Any) -> list[Member]:
     """The attributes of a dataclass, a `TypedDict` or a `NamedTuple`."""
     hints, described = typing.get_type_hints(record, include_extras=True), Docstring.of(record).members
     found = {name: Member(name, hint, described.get(name, "")) for name, hint in hints.items()}
-    if dataclasses.is_dataclass(record):
-        return [_with_default(found[field.name], field) for field in dataclasses.fields(record)]
+    if is_dataclass(record):
+        return list(_of_dataclass(record, found))
     if typing.is_typeddict(record):
         # `__required_keys__` misses a `Required` or `NotRequired` inside a postponed annotation.
         marks = {Required: True, NotRequired: False}
         return [
-            replace(member, required=marks.get(get_origin(member.hint), name in record.__required_keys__))
+            member._replace(required=marks.get(get_origin(member.hint), name in record.__required_keys__))
             for name, member in found.items()
         ]
     return list(found.values())
 
 
-def _with_default(member: Member, field: dataclasses.Field[Any]) -> Member:
-    if field.default is not dataclasses.MISSING:
-        return replace(member, required=False, default=field.default)
-    return replace(member, required=field.default_factory is dataclasses.MISSING)
+def _of_dataclass(record: Any, found: dict[str, Member]) -> abc.Iterator[Member]:
+    from dataclasses import MISSING, fields
+
+    for field in fields(record):
+        if field.default is MISSING:
+            yield found[field.name]._replace(required=field.default_factory is MISSING)
+        else:
+            yield found[field.name]._replace(required=False, default=field.default)
 
 
-def port(member: Member) -> Field:
+def port(member: Member, *, is_output: bool = False) -> Field:
     """An input or an output, whose schema holds all the definitions that it needs."""
-    deriver = _Deriver()
+    deriver = _Deriver(is_output)
     field = deriver.field(member)
     definitions = {name: deriver.codecs[hint].schema for hint, name in deriver.recursive.items()}
-    return replace(field, codec=_with_keywords(field.codec, {"$defs": definitions})) if definitions else field
+    return field._replace(codec=_with_keywords(field.codec, {"$defs": definitions})) if definitions else field
 
 
 def _with_keywords(codec: Codec, keywords: dict[str, Any]) -> Codec:
-    return replace(codec, schema=codec.schema | keywords)
+    return codec._replace(schema=codec.schema | keywords)
 
 
 class _Deriver:
-    def __init__(self) -> None:
+    def __init__(self, is_output: bool) -> None:
+        self.is_output = is_output
         self.open: list[Any] = []
         self.codecs: dict[Any, Codec] = {}
         self.recursive: dict[Any, str] = {}
@@ -113,7 +114,7 @@ class _Deriver:
         if member.default is not NO_DEFAULT and member.default is not None:
             schema["default"] = json.loads(dumps(member.default))
         description = schema.pop("description", member.description)
-        return Field(wire_name(member.name), member.name, description, replace(codec, schema=schema), member.required)
+        return Field(wire_name(member.name), member.name, description, codec._replace(schema=schema), member.required)
 
     def codec(self, hint: Any) -> Codec:
         origin, arguments = get_origin(hint) or hint, get_args(hint)
@@ -164,8 +165,14 @@ class _Deriver:
             return _codec.fixed([self.codec(member.hint) for member in members(hint)], hint._make)
         if isinstance(hint, enum.EnumType):
             return _codec.choice([(member.value, member) for member in list[Any](hint)])
-        if isinstance(hint, type) and issubclass(hint, PurePath):
+        if is_kind(hint, "pathlib", "PurePath"):
             return _codec.text(hint)
+        if is_kind(hint, "uuid", "UUID"):
+            return _codec.text(hint, format="uuid")
+        if is_kind(hint, "datetime", "date"):
+            return _codec.text(hint.fromisoformat, format="date-time" if hasattr(hint, "hour") else "date")
+        if is_kind(hint, "decimal", "Decimal"):
+            return _codec.decimal(hint, is_output=self.is_output)
         # A `type` statement, or a `NewType`.
         for attribute in ("__value__", "__supertype__"):
             if hasattr(hint, attribute):

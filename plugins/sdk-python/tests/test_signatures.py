@@ -4,8 +4,10 @@ import datetime
 import enum
 import json
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, NewType, NotRequired, TypedDict
+from uuid import UUID
 
 import pytest
 from componentize_py_types import Err
@@ -77,6 +79,8 @@ class Point(NamedTuple):
         (tuple[int, ...], "[1,2]", (1, 2)),
         (dict[str, Path], '{"a":"b/c"}', {"a": Path("b/c")}),
         (datetime.date, '"2020-05-01"', datetime.date(2020, 5, 1)),
+        (list[Decimal], "[0.1,9007199254740993]", [Decimal("0.1"), Decimal(2**53 + 1)]),
+        (UUID, f'"{UUID(int=7)}"', UUID(int=7)),
         (NewType("Id", int), "7", 7),
         (Point, "[1,2.5]", Point(1, 2.5)),
         (Tree, '{"from":1,"children":[{"from":2,"children":[]}]}', Tree(1, [Tree(2)])),

@@ -45,7 +45,14 @@ function* rename(value: unknown, data: Set<string>, effort: { count: number }): 
     if (name === undefined) camelKeys.set(key, (name = camel(key)));
     renamed[name] = typeof field !== "object" || data.has(key) ? field : yield* rename(field, data, effort);
   }
+  if ("code" in renamed && typeof renamed.message === "string") renamed.message = withOptionNames(renamed.message);
   return renamed;
+}
+
+/** A failure's advice names a limit as the config file and the command do. */
+function withOptionNames(message: string): string {
+  const advice = /raise `(\w+_(?:ms|kb|mb))`(?: \(--[\w-]+\)| under \[limits\])?/;
+  return message.replace(advice, (_, limit: string) => `raise \`${camel(limit)}\``);
 }
 
 /** Refuses an option that would otherwise be ignored. */

@@ -95,7 +95,8 @@ export class Attendant implements Listener {
     }
     if ((Object(verdict) as { ask?: unknown }).ask === true) return { ask_a_person: true };
     if (verdict === false || verdict === "") return { refuse: `\`${call.action}\` was not approved` };
-    return { refuse: typeof verdict === "string" ? verdict : "`approve` gave neither true, false nor a reason" };
+    if (typeof verdict === "string") return { refuse: verdict };
+    return { refuse: "`approve` must give true, false, a reason to refuse, or { ask: true } to ask a person" };
   }
 
   /** While a tool is being replaced, either of the two may be the one that is called. */

@@ -74,7 +74,9 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function describe({ path = [], message }: Issue): string {
+function describe({ path = [], message: said, received }: Issue): string {
+  // zod would say "expected date, received Date".
+  const message = received === "Invalid Date" ? "expected a real date in ISO 8601, such as 2030-01-31T09:00:00Z" : said;
   const keys = path.map((part) => String(typeof part === "object" ? part.key : part));
   return keys.length > 0 ? `\`${keys.join(".")}\`: ${message}` : message;
 }

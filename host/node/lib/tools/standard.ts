@@ -4,6 +4,8 @@ import type { JsonSchema } from "../results.js";
 
 /** One reason why a value does not fit. */
 export interface Issue {
+  /** Only zod says it. */
+  readonly received?: unknown;
   readonly message: string;
   readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
 }

@@ -2,6 +2,7 @@
 
 import { inSlices, type Work } from "../bridge/slices.js";
 import type { JsonSchema } from "../results.js";
+import { dateOf } from "./dates.js";
 import type { Converter, Parsed, StandardSchema } from "./standard.js";
 
 /** A schema as `zod/v4/core` shows it to libraries. */
@@ -123,7 +124,8 @@ function revive(schema: Zod | null | undefined, value: unknown): unknown {
   if (!schema || value === null || value === undefined) return value;
   const { def, bag, innerType } = schema._zod;
   if (def.type === "bigint") return Number.isSafeInteger(value) ? BigInt(value as number) : value;
-  if (def.type === "date") return typeof value === "string" ? new Date(value) : value;
+  // Unfit text is not left as it is, since `z.coerce.date()` would give it to `new Date`.
+  if (def.type === "date") return typeof value === "string" ? (dateOf(value) ?? new Date(NaN)) : value;
   if (bag.Class === Buffer && value instanceof Uint8Array) {
     return Buffer.from(value.buffer, value.byteOffset, value.length);
   }

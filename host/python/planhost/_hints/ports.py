@@ -1,11 +1,9 @@
 """A function's parameters and result, as a tool's inputs and outputs."""
 
 import functools
-import importlib.util
 import inspect
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Annotated, Any, get_args
 
 from .._kit._codec import Codec, Field, same
@@ -99,7 +97,7 @@ class Outputs:
 
     def _derive(self, hint: Any, description: str) -> None:
         is_spread = is_record(hint) or is_named_tuple(hint)
-        whole = _builtin_port(Member(SOLE_OUTPUT, hint, description))
+        whole = _builtin_port(Member(SOLE_OUTPUT, hint, description), is_output=True)
         if whole is None:
             from . import pydantic
 
@@ -112,7 +110,10 @@ class Outputs:
         elif is_spread:
             # An attribute's default says nothing to a plan: the value is always there.
             always = not typing.is_typeddict(hint)
-            fields = [port(replace(one, required=always or one.required, default=NO_DEFAULT)) for one in members(hint)]
+            fields = [
+                port(one._replace(required=always or one.required, default=NO_DEFAULT), is_output=True)
+                for one in members(hint)
+            ]
             self.schema, self._names = _object_of(fields), {field.name: field.attribute for field in fields}
         else:
             self.schema = _object_of([whole])
@@ -141,14 +142,16 @@ def _object_of(fields: list[Field]) -> Json:
     return object_of(properties, [field.name for field in fields if field.required])
 
 
-def _builtin_port(member: Member) -> Field | None:
+def _builtin_port(member: Member, *, is_output: bool = False) -> Field | None:
     """`None` for a hint that is left to pydantic."""
     try:
-        return None if _mentions_pydantic(member.hint, set()) else port(member)
+        return None if _mentions_pydantic(member.hint, set()) else port(member, is_output=is_output)
     except NameError as error:
         raise TypeError(f"`{member.name}`: a type hint cannot be resolved: {error}") from None
     except TypeError:
-        if importlib.util.find_spec("pydantic") is None:
+        from importlib.util import find_spec
+
+        if find_spec("pydantic") is None:
             raise
         return None
 

@@ -30,6 +30,16 @@ def with_bytes(schema: Json) -> Json:
     return dict(_edited(schema, respell))
 
 
+def with_iso_dates(schema: Json) -> Json:
+    """Refuses a date such as "2026", which pydantic would read as seconds since 1970."""
+
+    def narrow(node: Json) -> Json:
+        is_date = node.get("format") in ("date", "date-time")
+        return {"pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}"} | node if is_date else node
+
+    return dict(_edited(schema, narrow))
+
+
 def object_of(properties: dict[str, Json], required: list[str]) -> Json:
     """An object with exactly these properties, each of which has its own definitions."""
     placed = {name: moved(schema, f"/properties/{name}") for name, schema in properties.items()}

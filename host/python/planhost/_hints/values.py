@@ -1,10 +1,8 @@
 """Any value as the built-in ones that the host takes."""
 
-import decimal
 import enum
 import operator
 import os
-import uuid
 from collections.abc import Mapping
 from typing import SupportsIndex
 
@@ -17,6 +15,17 @@ def plain(value: object) -> object:
         return _plain(value)
     except RecursionError:
         raise ValueError("it is nested too deeply, or contains itself") from None
+
+
+def named(outputs: Mapping[str, object]) -> dict[str, object]:
+    """As `plain`, with the name of the output that is at fault."""
+    converted = {}
+    for name, value in outputs.items():
+        try:
+            converted[name] = plain(value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"`{name}`: {error}") from error
+    return converted
 
 
 def _plain(value: object) -> object:
@@ -35,8 +44,6 @@ def _plain(value: object) -> object:
             return "".join(value)
         case float():
             return float(value)
-        case decimal.Decimal() | uuid.UUID():
-            return str(value)
         case os.PathLike():
             return os.fspath(value)
         case SupportsIndex() if not hasattr(value, "__len__"):

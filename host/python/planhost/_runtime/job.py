@@ -108,15 +108,16 @@ class Job:
             stoppers.pop(self._ticket, None)
             stop()
 
-    def _finish(self, result: Mapping[str, object]) -> None:
+    def _finish(self, result: Mapping[str, Any]) -> None:
         try:
             self._native.finish(self._ticket, result)
         except (TypeError, ValueError):
-            from .._hints.values import plain
+            from .._hints.values import named, plain
             from .._kit._failure import Failure
 
             try:
-                self._native.finish(self._ticket, plain(result))
+                converted = {"outputs": named(result["outputs"])} if "outputs" in result else plain(result)
+                self._native.finish(self._ticket, converted)
             except (TypeError, ValueError) as error:
                 raise Failure("invalid-output", f"it gave what plans cannot hold: {error}") from error
 

@@ -12,6 +12,10 @@ _PACKAGE = __name__.partition(".")[0]
 _MAX_TRACEBACK = 8000
 
 
+class _UnfitReply(TypeError):
+    """Its message names only a type, so a model may read it."""
+
+
 def failure(error: BaseException) -> dict[str, object]:
     """For a tool or a hook that raised."""
     if isinstance(error, Failure):
@@ -41,12 +45,17 @@ def refusal(error: BaseException) -> Mapping[str, object]:
     """For `approve` or `ask` that raised. A model may read the reason, so the exception goes to the log."""
     if isinstance(error, Exception):
         logging.getLogger(_PACKAGE).error("a call is refused, since asking about it failed", exc_info=error)
+    if isinstance(error, _UnfitReply):
+        return Reply.refuse(str(error)).fields
     return Reply.refuse(f"asking about it raised {type(error).__name__}").fields
 
 
 def of_approver(verdict: object) -> Mapping[str, object]:
     if isinstance(verdict, str):
         return Reply.refuse(readable(verdict)).fields
+    if not isinstance(verdict, bool | Reply):
+        advice = "True, False, a reason to refuse, or Reply.later() to ask a person"
+        raise _UnfitReply(f"`approve` must return {advice}, not a {type(verdict).__name__}")
     return of_person(verdict) or {"ask_a_person": True}
 
 
@@ -56,4 +65,5 @@ def of_person(reply: object) -> Mapping[str, object]:
         return (Reply.approve() if reply else Reply.refuse()).fields
     if isinstance(reply, Reply):
         return reply.fields
-    raise TypeError(f"expected True, False or a planhost.Reply, not a {type(reply).__name__}")
+    advice = "True, False, Reply.approve(), Reply.refuse(reason), Reply.answer(value) or Reply.later()"
+    raise _UnfitReply(f"a person's reply must be {advice}, not a {type(reply).__name__}")
