@@ -24,7 +24,7 @@ use rig::Rig;
 
 type Group = (&'static str, fn(&Rig));
 
-const GROUPS: [Group; 12] = [
+const GROUPS: [Group; 13] = [
     ("steps", steps::chain),
     ("payload", steps::payload),
     ("scale", steps::scale),

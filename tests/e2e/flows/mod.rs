@@ -6,6 +6,7 @@ mod confirming;
 mod example;
 mod library;
 mod noninterference;
+mod paths;
 mod resuming;
 mod serving;
 mod showing;

@@ -63,6 +63,7 @@ pub(crate) enum What {
     Condition,
     Repetition,
     Caught,
+    Ends,
     /// The script does this, which the analysis cannot follow.
     Lost(&'static str),
 }

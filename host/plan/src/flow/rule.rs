@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields, expecting = "a flow rule with `from` and `to`")]
 #[non_exhaustive]
 pub struct FlowRule {
-    /// The sources: `ACTION`, `ACTION:OUTPUT`, `$inputs` or `$inputs:NAME`.
+    /// The sources: `ACTION`, `ACTION:OUTPUT` or `$inputs`.
     pub from: Vec<String>,
     /// The sinks: `ACTION` or `ACTION:INPUT`.
     pub to: Vec<String>,

@@ -18,13 +18,15 @@ use crate::text::Quoted;
 /// Of a longer way, only the source and the last hops are shown.
 const MAX_HOPS: usize = 12;
 
+pub(super) const READ_BACK: &str = "may be read back by";
+
 /// Why a node is a source.
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'a> {
     /// A linked call, and the output if the rule names one.
     Call(usize, Option<&'a str>),
-    /// A linked call of a nested plan, which may call this action.
-    Nested(usize, &'a str),
+    /// A linked call of a nested plan, which may call any source.
+    Nested(usize),
     Input(&'a str),
     Handed(&'a Handed),
     /// Nothing is known of the plan that runs this nested one.
@@ -84,6 +86,9 @@ impl<'a> Explainer<'a> {
     pub fn flow(&mut self, spread: &Spread<'a>, call: usize, arrival: &Arrival<'_>) -> Flow {
         let (instance, sink) = (self.linked.calls[call].instance, self.action(call));
         let what = match &arrival.input {
+            Some(_) if arrival.node == self.linked.entrances.text => {
+                format!("may set any input of {}", Quoted(sink))
+            }
             Some(input) => format!("reaches input {} of {}", Quoted(input), Quoted(sink)),
             None => format!("decides whether {} is called", Quoted(sink)),
         };
@@ -120,10 +125,9 @@ impl<'a> Explainer<'a> {
                 };
                 (source, vec![self.at_call(call, what)])
             }
-            Origin::Nested(call, source) => {
-                let what =
-                    format!("may come from {}, which a nested plan can call", Quoted(source));
-                (source, vec![self.at_call(call, what)])
+            Origin::Nested(call) => {
+                let what = "comes from a nested plan, which may call any of the rule's sources";
+                (self.action(call), vec![self.at_call(call, what.into())])
             }
             Origin::Input(name) => {
                 (INPUTS, at_first_use(format!("comes from the plan's input {}", Quoted(name))))
@@ -143,7 +147,7 @@ impl<'a> Explainer<'a> {
             Mark::Label(instance, label) => return self.at_label(instance, label),
             Mark::Inside(call) => (call, "goes into"),
             Mark::Written(call) => (call, "is kept for later calls by"),
-            Mark::Found(call) => (call, "may be read back by"),
+            Mark::Found(call) => (call, READ_BACK),
         };
         self.at_call(call, format!("{what} {}", Quoted(self.action(call))))
     }
@@ -160,6 +164,7 @@ impl<'a> Explainer<'a> {
             What::DecidesChange => "decides whether this change is made".into(),
             What::Condition => "decides this condition".into(),
             What::Repetition => "decides how often this repeats".into(),
+            What::Ends => "decides whether the script ends here".into(),
             What::Caught => "may cause a failure that is handled here".into(),
             What::Lost(cause) => format!("is taken to get here, since {cause}"),
         };

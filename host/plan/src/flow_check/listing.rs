@@ -53,7 +53,7 @@ pub(super) fn is_sink(entry: &CatalogEntry) -> bool {
 /// The plan's inputs, and then the outputs of each action that brings data in.
 fn sources_by_action<'a>(linked: &'a Linked<'a>) -> Vec<Vec<(Node, Origin<'a>)>> {
     let (mut sources, all) = (vec![Vec::new(); linked.actions.len() + 1], Named::all());
-    linked.add_inputs(&all, &mut sources[0]);
+    linked.add_inputs(&mut sources[0]);
     for (position, call) in linked.calls.iter().enumerate() {
         let entry = &linked.actions[call.action];
         if entry.def.effect != Effect::Pure && !matches!(entry.runs, Runs::Task(_)) {

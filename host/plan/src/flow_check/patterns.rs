@@ -34,14 +34,7 @@ impl<'r> Named<'r> {
     }
 
     pub fn of_action(patterns: &'r [String], entry: &CatalogEntry) -> Self {
-        Self::of(patterns, |pattern| names_action(pattern, entry))
-    }
-
-    pub fn of_inputs(patterns: &'r [String]) -> Self {
-        Self::of(patterns, |pattern| pattern == INPUTS)
-    }
-
-    fn of(patterns: &'r [String], is_meant: impl Fn(&str) -> bool) -> Self {
+        let is_meant = |pattern| names_action(pattern, entry);
         let ports = patterns.iter().filter_map(|pattern| match pattern.rsplit_once(':') {
             // An action's own name may have a colon.
             _ if is_meant(pattern) => Some("*"),
@@ -133,8 +126,12 @@ impl Catalog {
             return None;
         }
         let (action, port) = pattern.rsplit_once(':').unwrap_or((pattern, ""));
-        if action == INPUTS && !pattern.ends_with(':') {
-            return (key != "from").then(|| format!("but `{INPUTS}` can only be a source"));
+        if action == INPUTS {
+            return match key {
+                "from" if pattern == INPUTS => None,
+                "from" => Some(format!("but each plan names its own inputs; write `{INPUTS}`")),
+                _ => Some(format!("but `{INPUTS}` can only be a source")),
+            };
         }
         let actions = meant(action);
         if actions.is_empty() {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::explain::{Arrival, Explainer, Origin, Spread};
+use super::explain::{Arrival, Explainer, Origin, READ_BACK, Spread};
 use super::linked::{Caller, Linked};
-use super::patterns::{Named, names_action};
+use super::patterns::{INPUTS, Named, names_action};
 use super::search::Adjacency;
 use super::spread::CallPath;
 use super::stores::ANY;
+use crate::call::Trigger;
 use crate::diagnostic::{Code, Log};
 use crate::flow::graph::Node;
 use crate::flow::handover::{Entrance, Handed, Handover};
@@ -91,20 +92,21 @@ impl<'a> Judge<'a, '_> {
                 linked.add_outputs(position, &named[call.action], &mut sources);
             }
         }
-        for &call in &self.nested_calls {
-            let mut callable = self.catalog.entries().chain(self.catalog.hidden());
-            let Some(source) = callable.find(|it| !Named::of_action(&rule.from, it).is_empty())
-            else {
-                break;
-            };
-            let first = sources.len();
-            linked.add_outputs(call, &Named::all(), &mut sources);
-            for (_, origin) in &mut sources[first..] {
-                *origin = Origin::Nested(call, &source.def.name);
+        let mut callable = self.catalog.entries().chain(self.catalog.hidden());
+        if !self.nested_calls.is_empty()
+            && callable.any(|it| !Named::of_action(&rule.from, it).is_empty())
+        {
+            for &call in &self.nested_calls {
+                let first = sources.len();
+                linked.add_outputs(call, &Named::all(), &mut sources);
+                sources[first..].iter_mut().for_each(|(_, origin)| *origin = Origin::Nested(call));
             }
         }
         match self.caller {
-            Caller::None => linked.add_inputs(&Named::of_inputs(&rule.from), &mut sources),
+            Caller::None if rule.from.iter().any(|it| it.starts_with(INPUTS)) => {
+                linked.add_inputs(&mut sources)
+            }
+            Caller::None => {}
             Caller::Unknown => sources.push((linked.entrances.text, Origin::UnknownCaller)),
             Caller::Known(handover) => {
                 let handed = handover.flows.iter().zip(&linked.entrances.handed);
@@ -157,10 +159,20 @@ impl<'a> Judge<'a, '_> {
             true => self.explainer.places(0).span(arrival.place, arrival.argument),
             false => self.explainer.places(0).span(call.place, None),
         };
+        let is_undone = |it: usize| self.linked.calls[it].call.hook == Some(Trigger::OnFailure);
         let mut advice = match &flow.input {
+            Some(_) if arrival.node == self.linked.entrances.text => {
+                "data in a nested plan's text could set any input, so give it under `inputs`".into()
+            }
             Some(input) => format!("give {} a value that does not depend on it", Quoted(input)),
+            None if self.linked.callers(position).any(is_undone) => {
+                "an undo tells whether the run failed, so use `defer` or `finally`".into()
+            }
             None => "make the call whatever that data is".to_owned(),
         };
+        if flow.hops.iter().any(|hop| hop.what.starts_with(READ_BACK)) {
+            advice += ", or read before you write";
+        }
         if !rule.unless.is_empty() {
             advice += &format!(", or pass the data through {} first", rule.unless.join(" or "));
         }

@@ -33,12 +33,10 @@ impl<'a> Linked<'a> {
         to.extend(others.map(|node| (node, Origin::Call(index, None))));
     }
 
-    pub fn add_inputs(&self, named: &Named<'_>, to: &mut Vec<(Node, Origin<'a>)>) {
+    pub fn add_inputs(&self, to: &mut Vec<(Node, Origin<'a>)>) {
         let plan = &self.instances[0];
         for (input, node) in plan.program.inputs.iter().zip(&plan.graph.inputs) {
-            if named.has(&input.port.name) {
-                to.push((plan.node(*node), Origin::Input(&input.port.name)));
-            }
+            to.push((plan.node(*node), Origin::Input(&input.port.name)));
         }
     }
 

@@ -9,7 +9,7 @@ use planhost_plan::{ActionList, Catalog, Diagnostic, Rejected, Severity, Source}
 use serde_json::{Value as Json, json};
 
 pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let rule = FlowRule::new(["$inputs:title"], ["fs.write_text:path"]);
+    let rule = FlowRule::new(["agent.verify"], ["fs.write_text:path"]);
     Catalog::from_json(include_str!("../tools.json")).unwrap().with_flow_rules([rule])
 });
 

@@ -47,7 +47,7 @@ impl<'a> Tracer<'a> {
         self.add(raised, &Value { node: Node::CLEAN, ..error.clone() });
         let message = self.whole(error);
         self.may_raise(error.node, message);
-        self.may_leave(0, Node::CLEAN);
+        self.may_end();
     }
 
     /// Any exception that depends on `node`.

@@ -163,8 +163,12 @@ impl<'a> Tracer<'a> {
                     2
                 }
                 _ => {
+                    let methods = family.classes.iter().flat_map(|(_, class)| &class.body);
+                    let def =
+                        methods.filter_map(Stmt::as_function_def_stmt).find(|it| &it.name == name);
+                    let cause = "Python calls this special method unseen; give it an ordinary name";
                     return drop(
-                        self.lose("an object is made whose special methods Python calls unseen"),
+                        self.at(def.map_or(self.at, |it| it.name.range), |it| it.lose(cause)),
                     );
                 }
             };

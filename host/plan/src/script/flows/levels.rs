@@ -10,7 +10,7 @@ use super::Tracer;
 use super::kinds::Fact;
 use super::values::ObjectId;
 use super::variables::Changes;
-use crate::flow::graph::Node;
+use crate::flow::graph::{Node, What};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Scope {
@@ -162,11 +162,18 @@ impl Tracer<'_> {
     pub(super) fn may_leave(&mut self, target: usize, cause: Node) {
         let conditions = self.conditions(target + 1, 0);
         for (index, level) in self.control.levels.iter_mut().enumerate().skip(target) {
-            if index == target || level.scope == Scope::Guarded && target > 0 {
+            if index == target || level.scope == Scope::Guarded {
                 level.left_so_far = self.graph.net.join([level.left_so_far, conditions, cause]);
             }
         }
         self.control.when = None;
+    }
+
+    /// The script itself may end the run here.
+    pub(super) fn may_end(&mut self) {
+        let when = self.when();
+        let ends = self.label(when, self.at, What::Ends);
+        self.control.levels[0].left_so_far = self.join([self.control.levels[0].left_so_far, ends]);
     }
 
     /// The level that may catch an exception from here.

@@ -26,25 +26,25 @@ fn a_pattern_that_matches_nothing_is_an_error_that_names_the_nearest() {
         (fault("http.*", "mail.send:id", &[]), "no input of `mail.send`"),
         (fault("http.*", "mail.send:", &[]), "no input of `mail.send`"),
         (fault("$input", "$write", &[]), "the nearest is `$inputs`"),
+        (fault("$inputs:name", "$write", &[]), "write `$inputs`"),
         (fault("http.*", "$inputs", &[]), "can only be a source"),
         (fault("http.*", "$write", &["contacts.lokup"]), "the nearest is `contacts.lookup`"),
         (fault("http.*", "$write", &["contacts.lookup:email"]), "it takes whole actions"),
     ] {
         assert!(found.contains(expected), "{found}");
     }
-    assert_eq!(fault("$inputs:name", "*.send:*to", &["contacts.*"]), "");
+    assert_eq!(fault("$inputs", "*.send:*to", &["contacts.*"]), "");
     assert!(catalog.validate_flow_rule(&FlowRule::new([""; 0], ["$write"])).is_err());
     assert!(Catalog::default().with_hidden(entries()).validate_flow_rule(&rule()).is_ok());
 }
 
 #[test]
 fn a_rule_may_name_one_output_or_one_input() {
-    let ruled = catalog(FlowRule::new(["mail.read:body", "$inputs:note"], ["mail.send:*to"]));
-    let script =
-        |call| format!("def main(note, name):\n    m = mail.read(id=1)\n    mail.send({call})");
+    let ruled = catalog(FlowRule::new(["mail.read:body", "$inputs"], ["mail.send:*to"]));
+    let script = |call| format!("def main(note):\n    m = mail.read(id=1)\n    mail.send({call})");
     for (call, is_allowed) in [
         ("to=m.sender, body=m.body", true),
-        ("to=name, body=note", true),
+        ("to='me', body=note", true),
         ("to=m.body", false),
         ("to=str(m)", false),
         ("to=note", false),
@@ -124,4 +124,33 @@ fn without_rules_the_sources_of_each_write_and_request_are_listed() {
             "5 fs.remove: "
         ]
     );
+}
+
+#[test]
+fn the_message_names_the_place_at_fault_and_the_way_out() {
+    let catalog = catalog(rule().control());
+    for (script, expected) in [
+        (
+            "if t:\n    raise ValueError()\nmail.send(to='a')",
+            "line 3: decides whether the script ends here",
+        ),
+        ("undo(mail.send, to='a')", "use `defer` or `finally`"),
+        (
+            "fs.write_text(path='a', text=t)\nmail.send(to=fs.read_text(path='b').text)",
+            "read before you write",
+        ),
+        (
+            "class A:\n    def __getitem__(self, key):\n        return 1\nA()\nmail.send(to='a')",
+            "line 3: is taken to get here",
+        ),
+        ("mail.send(to=planhost.run(plan='p').outputs)", "data from `planhost.run`"),
+    ] {
+        let rejected = catalog.check(format!("t = http.get(url='u').body\n{script}")).unwrap_err();
+        assert!(rejected.to_string().contains(expected), "{rejected}");
+    }
+    let list = catalog.check("planhost.run(plan=http.get(url='u').body)").unwrap();
+    let caller = list.program().guards.call(0).map(|guard| &**guard);
+    let rejected =
+        catalog.check_nested("mail.send(to='a')", CheckOptions::default(), caller).unwrap_err();
+    assert!(rejected.to_string().contains("give it under `inputs`"), "{rejected}");
 }
