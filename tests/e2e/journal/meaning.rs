@@ -106,6 +106,10 @@ fn a_scopes_approver_and_disabled_actions_still_bind() {
     let id = die_at_the_gate(&journal, plan, approving, |scope| scope.action("rig.note").disable());
 
     runtime().block_on(async {
+        let bare = Host::builder().build().await.unwrap();
+        let refusal = journal.resume(&bare, &id, InDoubt::Retry).await.unwrap_err();
+        assert!(refusal.to_string().contains("is not set up here"), "{refusal}");
+
         let rig = Rig::new();
         let host = rig.host().await;
         let refusal = journal.resume(&host, &id, InDoubt::Retry).await.unwrap_err();

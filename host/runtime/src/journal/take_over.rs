@@ -63,9 +63,9 @@ impl Journal {
 
         scope.host.sandbox.hide(self.0.dir());
         let restorer = Restorer::load(scope, &mut claim).await?;
-        restorer.check_approvers(&claim.history.header).map_err(refusal)?;
         let (registry, setup) = restorer.for_plan(&claim.history.header).map_err(refusal)?;
         check_actions(&registry).map_err(refusal)?;
+        restorer.check_approvers(&claim.history.header).map_err(refusal)?;
         let engine = Engine::new(setup.clone());
         let sandbox = scope.host.sandbox.clone();
         let replayed = replay(&claim, &registry, &sandbox, engine, IfLost::RewindOrRefuse).await;
