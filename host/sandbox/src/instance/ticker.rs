@@ -6,16 +6,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::warm::WarmInstances;
 use crate::store::TICK;
 
 /// Ticks go on this long after the last guest, so that a series of calls wakes the thread once.
 const LINGER_TICKS: u32 = 50;
-
-/// How long the thread stays awake for the next piece of work. That is a few short calls.
-const PATIENCE: Duration = Duration::from_micros(25);
 
 pub(crate) struct Ticker {
     shared: Arc<Shared>,
@@ -57,7 +54,7 @@ impl Shared {
         let mut idle = 0;
         while !self.stopped.load(SeqCst) {
             let next = Instant::now() + TICK;
-            work_until(next, warm);
+            while Instant::now() < next && warm.work() {}
             thread::sleep(next.saturating_duration_since(Instant::now()));
             if let Some(engine) = engine.upgrade() {
                 engine.increment_epoch();
@@ -73,25 +70,6 @@ impl Shared {
                 self.asleep.store(false, SeqCst);
                 idle = 0;
             }
-        }
-    }
-}
-
-/// If it slept as soon as it had caught up with the calls, they would make their own instances for
-/// the rest of the tick.
-fn work_until(end: Instant, warm: &WarmInstances) {
-    let mut give_up = Instant::now();
-    loop {
-        if warm.work() {
-            give_up = Instant::now() + PATIENCE;
-        } else {
-            // Long enough to leave the queues' lock to the calls.
-            for _ in 0..32 {
-                std::hint::spin_loop();
-            }
-        }
-        if Instant::now() >= end.min(give_up) {
-            return;
         }
     }
 }
