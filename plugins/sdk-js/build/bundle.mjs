@@ -114,12 +114,32 @@ function rewrite(sites, folders) {
         const edits = new bundler.RolldownMagicString(code);
         constructUnicodePatterns(program, edits);
         for (const folder of await expandComputedImports(program, edits, id, this)) folders.add(folder);
-        if (isAuthors(id)) recordCalls(program, edits, id, sites);
+        if (isAuthors(id)) {
+          keepVariables(program, edits);
+          recordCalls(program, edits, id, sites);
+        }
         if (!edits.hasChanged()) return null;
         return { code: edits.toString(), map: edits.generateMap({ source: id, hires: "boundary" }).toString() };
       },
     },
   };
+}
+
+/**
+ * The bundler moves a variable's value into the next statement if only that uses it, and a failure there would then name
+ * the wrong line. It moves nothing past `debugger`, which the engine ignores.
+ *
+ * @param {import("./syntax.mjs").Node} program
+ * @param {import("./syntax.mjs").Edits} edits
+ */
+function keepVariables(program, edits) {
+  walk(program, (node) => {
+    if (node.type !== "BlockStatement" && node.type !== "SwitchCase") return;
+    const statements = node.type === "SwitchCase" ? node.consequent : node.body;
+    statements.forEach((statement, index) => {
+      if (statements[index - 1]?.type === "VariableDeclaration") edits.appendLeft(statement.start, ";debugger;");
+    });
+  });
 }
 
 /**

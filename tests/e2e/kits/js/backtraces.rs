@@ -3,7 +3,7 @@
 use crate::support::Desk;
 
 pub fn name_the_authors_lines(desk: &Desk) {
-    let run = "run src/plugin.js:55";
+    let run = "run src/plugin.js:56";
     assert_eq!(
         failure(desk, "throws", &[]),
         [
@@ -15,6 +15,7 @@ pub fn name_the_authors_lines(desk: &Desk) {
             run,
         ]
     );
+    assert_eq!(failure(desk, "reads", &[])[..2], ["exception", "majorOf src/work.ts:31"]);
     let spinning = ["spin src/work.ts:4", "<anonymous> src/plugin.js:10", "spin src/plugin.js:10"];
     for (limit, code) in [("--fuel=100000000", "out-of-fuel"), ("--timeout-ms=300", "timeout")] {
         assert_eq!(failure(desk, "spin", &[limit]), [&[code][..], &spinning].concat());

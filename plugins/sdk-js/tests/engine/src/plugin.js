@@ -2,7 +2,7 @@
 
 import { action, plugin, t } from "planhost";
 import { each, later, shout } from "shout";
-import { descend, doze, hoard, sizeOf, spin } from "./work.ts";
+import { descend, doze, hoard, majorOf, sizeOf, spin } from "./work.ts";
 
 const FAULTS = {
   async spin() {
@@ -15,6 +15,7 @@ const FAULTS = {
   throws() {
     each([{}], sizeOf);
   },
+  reads: () => majorOf("null"),
 };
 
 function* countTo(limit) {

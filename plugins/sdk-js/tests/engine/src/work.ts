@@ -24,3 +24,9 @@ export const sizeOf = (row: { name?: string }): number =>
 export function descend(depth: number): number {
   return [depth].map((one) => descend(one + 1))[0];
 }
+
+export function majorOf(text: string): number {
+  const parsed = JSON.parse(text) as { major: number };
+
+  return parsed.major;
+}
