@@ -141,6 +141,8 @@ fn the_manuals_crash_reads_as_it_says_and_becomes_a_case_that_passes_once_it_is_
 
     let test = planhost_in(&desk, "prices", &["test", "--from", "last"]).exits(1);
     assert!(test.stdout.contains(frames[0].trim()), "{test:?}");
+    planhost_in(&desk, "prices", &["test", "--filter", "from_run", "--update"]).exits(1);
+    assert!(!desk.read("prices/tests/cents_from_run.toml").contains("error ="));
     let bug = source.lines().find(|line| line.contains("unwrap()")).unwrap();
     desk.write("prices/src/lib.rs", source.replace(bug, &fix));
     planhost_in(&desk, "prices", &["test", "--filter", "from_run", "--update"]).exits(0);

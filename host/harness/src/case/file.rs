@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use similar::TextDiff;
 
+use super::expect::Expect;
 use super::{Case, CaseResult, rewrite};
 use crate::error::Problem;
 use crate::results::Finding;
@@ -67,6 +68,12 @@ fn read(path: &Path) -> Result<Read, Problem> {
     Ok(Read { case: toml_edit::de::from_str(&text)?, text, line_break })
 }
 
+/// Whether the plugin trapped, panicked or left an exception uncaught.
+fn is_crash(outcome: &Expect) -> bool {
+    let code = outcome.error.as_ref().map(|error| error.get("code").unwrap_or(error));
+    matches!(code.and_then(|code| code.as_str()), Some("trap" | "exception"))
+}
+
 impl CaseFile {
     pub fn case(&self) -> Option<&Case> {
         self.read.as_ref().ok().map(|read| &read.case)
@@ -89,6 +96,11 @@ impl CaseFile {
             .unified_diff()
             .missing_newline_hint(false)
             .to_string();
+        if update && is_crash(&happened) && !is_crash(&case.expect) {
+            let path = self.path.display();
+            let detail = format!("{path}: a crash is not written into a case\n{context}");
+            return Ok((Verdict::Failed, detail));
+        }
         if update {
             self.replace(&rewritten.replace('\n', line_break))?;
             return Ok((Verdict::Updated, diff));
